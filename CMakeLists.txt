@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(TosaCompile VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TOSAC_WERROR "Treat warnings as errors" OFF)
+option(TOSAC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(NOT MLIR_DIR)
+  find_program(TOSAC_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
+  execute_process(COMMAND ${TOSAC_LLVM_CONFIG} --prefix
+                  OUTPUT_VARIABLE llvm_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(MLIR_DIR ${llvm_prefix}/lib/cmake/mlir CACHE PATH "MLIR's CMake package")
+endif()
+find_package(MLIR 22.1 REQUIRED CONFIG)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+include(cmake/Libraries.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(pipelines)
+add_subdirectory(driver)
+if(TOSAC_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,11 @@
+# Each library depends only on those above it.
+add_subdirectory(Support)
+add_subdirectory(Target)
+add_subdirectory(Formats)
+add_subdirectory(Import)
+add_subdirectory(Rewrite)
+add_subdirectory(Placement)
+add_subdirectory(Lowering)
+add_subdirectory(Kernels)
+add_subdirectory(Codegen)
+add_subdirectory(Report)

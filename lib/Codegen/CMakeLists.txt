@@ -1,0 +1,2 @@
+add_library(TosacCodegen INTERFACE)
+tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)

@@ -1,0 +1,2 @@
+add_library(TosacPlacement INTERFACE)
+tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Placement)

@@ -1,0 +1,2 @@
+add_library(TosacRewrite INTERFACE)
+tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Rewrite)

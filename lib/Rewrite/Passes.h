@@ -1,0 +1,15 @@
+#ifndef TOSAC_LIB_REWRITE_PASSES_H
+#define TOSAC_LIB_REWRITE_PASSES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace tosac {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "lib/Rewrite/Passes.h.inc"
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_REWRITE_PASSES_H

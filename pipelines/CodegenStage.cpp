@@ -1,0 +1,6 @@
+#include "pipelines/Stages.h"
+
+using namespace mlir;
+
+void tosac::buildCodegenStage(OpPassManager &pm,
+                              const CodegenOptions &options) {}

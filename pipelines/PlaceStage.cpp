@@ -1,0 +1,5 @@
+#include "pipelines/Stages.h"
+
+using namespace mlir;
+
+void tosac::buildPlaceStage(OpPassManager &pm) {}

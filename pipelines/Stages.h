@@ -1,0 +1,60 @@
+// The five stages of a compilation. Each runs on a module, reads the profile
+// that the module carries, and ends in a check of what it promises.
+
+#ifndef TOSAC_PIPELINES_STAGES_H
+#define TOSAC_PIPELINES_STAGES_H
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassOptions.h"
+
+namespace tosac {
+
+struct ImportOptions : mlir::PassPipelineOptions<ImportOptions> {
+  Option<std::string> entry{*this, "entry",
+                            llvm::cl::desc("The function to compile")};
+  ListOption<std::string> inputShapes{
+      *this, "input-shapes",
+      llvm::cl::desc(
+          "Shapes such as 1x8x8x3 in argument order; 'scalar' is rank 0")};
+};
+
+struct RewriteOptions : mlir::PassPipelineOptions<RewriteOptions> {
+  Option<bool> optional{*this, "optional",
+                        llvm::cl::desc("Apply the profile's optional rewrites"),
+                        llvm::cl::init(true)};
+};
+
+struct CodegenOptions : mlir::PassPipelineOptions<CodegenOptions> {
+  Option<bool> kernels{
+      *this, "kernels",
+      llvm::cl::desc("Generate kernels instead of plain loops"),
+      llvm::cl::init(true)};
+  Option<bool> size{*this, "size",
+                    llvm::cl::desc("Prefer least code and arena to speed")};
+  Option<unsigned> threads{*this, "threads",
+                           llvm::cl::desc("Threads that share each kernel"),
+                           llvm::cl::init(1)};
+  Option<std::string> name{*this, "name",
+                           llvm::cl::desc("Prefix of the C functions"),
+                           llvm::cl::init("model")};
+  Option<bool> profile{*this, "profile", llvm::cl::desc("Time each kernel")};
+};
+
+/// From what an exporter wrote to valid, signless TOSA with inferred shapes.
+void buildImportStage(mlir::OpPassManager &pm, const ImportOptions &options);
+
+/// Applies the profile's optional rewrites, and no others.
+void buildRewriteStage(mlir::OpPassManager &pm, const RewriteOptions &options);
+
+/// Moves each unit's regions into private functions that name the unit.
+void buildPlaceStage(mlir::OpPassManager &pm);
+
+/// From TOSA to Linalg on tensors.
+void buildLowerStage(mlir::OpPassManager &pm);
+
+/// From Linalg to the LLVM dialect, with the C interface and one arena.
+void buildCodegenStage(mlir::OpPassManager &pm, const CodegenOptions &options);
+
+} // namespace tosac
+
+#endif // TOSAC_PIPELINES_STAGES_H
