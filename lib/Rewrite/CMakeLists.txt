@@ -1,2 +1,5 @@
-add_library(TosacRewrite INTERFACE)
-tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Rewrite)
+tosac_add_library(Rewrite
+  SOURCES
+    Decisions.cpp
+  LINK
+    TosacSupport TosacTarget)
