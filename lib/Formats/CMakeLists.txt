@@ -1,1 +1,4 @@
-add_library(TosacFormats INTERFACE)
+tosac_add_library(Formats
+  SOURCES
+    ReadModel.cpp
+  LINK TosacSupport)

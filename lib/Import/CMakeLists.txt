@@ -1,2 +1,4 @@
-add_library(TosacImport INTERFACE)
-tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Import)
+tosac_add_library(Import
+  SOURCES
+    Signature.cpp
+  LINK TosacSupport)
