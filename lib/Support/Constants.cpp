@@ -71,9 +71,9 @@ std::optional<Constant> Constant::get(Attribute attribute) {
   if (!resource || !type.hasStaticShape())
     return std::nullopt;
   AsmResourceBlob *blob = resource.getRawHandle().getBlob();
-  if (!blob || blob->getData().size() !=
-                   static_cast<uint64_t>(type.getNumElements()) *
-                       getElementBytes(type.getElementType()))
+  if (!blob ||
+      blob->getData().size() != static_cast<uint64_t>(type.getNumElements()) *
+                                    getElementBytes(type.getElementType()))
     return std::nullopt;
   Constant constant(type, blob->getData());
   constant.resource = resource;
@@ -169,7 +169,7 @@ Constant Constant::transpose(ArrayRef<int32_t> permutation) const {
     shape.push_back(getShape()[axis]);
     strides.push_back(sourceStrides[axis]);
   }
-  ShapedType resultType = type.clone(shape);
+  ShapedType resultType = getType().clone(shape);
   if (splat || stored.empty())
     return withType(resultType);
 
