@@ -1,0 +1,195 @@
+// What a target is: its profile, parsed once into plain structs.
+// docs/profiles.md describes the file.
+
+#ifndef TOSAC_LIB_TARGET_PROFILE_H
+#define TOSAC_LIB_TARGET_PROFILE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tosac {
+
+enum class DotPrimitive { Portable, Pmaddwd, Vpdpbusd, Sdot, Vmlava };
+
+/// A kernel's register tile: output pixels by output channels.
+struct Tile {
+  int rows = 4;
+  int columns = 8;
+};
+
+/// The CPU that machine code is generated for.
+struct CodegenProfile {
+  std::string triple;
+  std::string cpu = "generic";
+  /// In LLVM's spelling: "+avx2", "-avx512f".
+  std::vector<std::string> features;
+  /// LLVM's name for the ABI, such as "lp64d"; empty for the triple's own.
+  std::string abi;
+  int vectorBits = 128;
+  int vectorRegisters = 16;
+  DotPrimitive dot = DotPrimitive::Portable;
+  /// Keeps the primitive's packing but spells it in portable arithmetic.
+  bool emulateDot = false;
+  Tile i8Tile;
+  Tile f32Tile;
+  int64_t l1Bytes = 32 << 10;
+  int64_t l2Bytes = 256 << 10;
+};
+
+enum class Policy { Never, Always, IfUnsupported };
+
+struct ApplyScale {
+  enum class Lower { Backend, Early };
+  Lower lower = Lower::Backend;
+  /// The widest arithmetic of the expansion: 32 or 64 bits.
+  int width = 64;
+};
+
+/// The part of TOSA that the units take.
+struct TosaSubset {
+  std::string version = "1.0";
+  std::string level = "none";
+  std::vector<std::string> profiles;
+  std::vector<std::string> extensions;
+};
+
+/// Bounds on one named property of an op (lib/Target/Properties.h).
+struct Limit {
+  std::string property;
+  std::optional<int64_t> min, max, multipleOf;
+  std::vector<int64_t> oneOf;
+  std::string pointer;
+};
+
+/// How fast a unit or a CPU works. These feed estimates only.
+struct Rates {
+  double macsPerCycle = 1;
+  double floatMacsPerCycle = 1;
+  /// For ops that multiply nothing: elements of the larger of input and output.
+  double elementsPerCycle = 1;
+  /// Work is rounded up to whole blocks of output height, width and channels,
+  /// and to whole steps of input channels.
+  std::array<int64_t, 3> block = {1, 1, 1};
+  int64_t inputBlock = 1;
+  /// Paid once by each op that is not fused into another.
+  double opCycles = 0;
+};
+
+/// One way in which a unit takes an op. Every part must hold.
+struct OpRule {
+  /// Allowed element types, each as "input,weight,output" or "input,output".
+  /// Empty allows any.
+  std::vector<std::string> types;
+  /// Operands that must be constants.
+  std::vector<std::string> constant;
+  std::vector<Limit> limits;
+  /// If not empty, the op's only user must be one of these.
+  std::vector<std::string> followedBy;
+  /// Ops that the unit applies to this op's result on its way out.
+  std::vector<std::string> fuses;
+  Rates rates;
+  std::string pointer;
+};
+
+/// One engine of an accelerator.
+struct Unit {
+  std::string name;
+  /// By op name without "tosa.": alternatives, of which one must hold.
+  std::map<std::string, std::vector<OpRule>, std::less<>> ops;
+  /// These hold for every op that has the property.
+  std::vector<Limit> limits;
+  Rates rates;
+  /// Paid on each entry into a region.
+  double launchCycles = 0;
+  std::string pointer;
+};
+
+struct Memory {
+  std::string name;
+  int64_t bytes = 0;
+  double bytesPerCycle = 1;
+  /// Constants live here, if any memory says so.
+  bool holdsWeights = false;
+};
+
+struct Profile {
+  std::string name;
+  std::string description;
+  std::vector<std::string> sources;
+
+  TosaSubset tosa;
+  /// Empty for a CPU. An op goes to the first unit that takes it.
+  std::vector<Unit> units;
+  /// The name of the CPU that runs what no unit takes: the fallback's, or the
+  /// profile's own. Empty with "fallback": "error".
+  std::string fallback;
+
+  std::map<std::string, Policy, std::less<>> rewrites;
+  ApplyScale applyScale;
+  /// The name or path of the default pipeline config.
+  std::string pipeline = "default";
+
+  /// 0 if the profile gives none.
+  double clockHz = 0;
+  /// Nearest first. Empty puts no bound on memory.
+  std::vector<Memory> memories;
+
+  /// The CPU; for an accelerator, its fallback's.
+  CodegenProfile codegen;
+  Rates cpuRates;
+  double cpuClockHz = 0;
+
+  /// The profile as JSON that needs no other file: what --print-target shows.
+  std::string json;
+  /// Every file that was read to make it.
+  std::vector<std::string> files;
+
+  /// The policy for one of `getRewriteNames()`; `Never` where there is none.
+  Policy policy(llvm::StringRef rewrite) const;
+};
+
+/// The keys of "rewrites".
+llvm::ArrayRef<llvm::StringRef> getRewriteNames();
+/// As profiles spell them.
+llvm::StringRef toString(Policy policy);
+llvm::StringRef toString(DotPrimitive dot);
+
+/// Loads a shipped profile, a file, or NAME.json from a folder of
+/// $TOSA_COMPILE_TARGET_PATH, in that order.
+llvm::Expected<Profile> loadProfile(llvm::StringRef nameOrPath);
+
+/// Loads the text of a profile, as if it had been read from `file`.
+llvm::Expected<Profile> parseProfile(llvm::StringRef text,
+                                     llvm::StringRef file);
+
+/// Prints each target that a name finds: one a line, its name first.
+llvm::Error listTargets(llvm::raw_ostream &os);
+
+/// Whether this machine can execute code generated for `codegen`.
+bool canRunHere(const CodegenProfile &codegen);
+
+/// The profile for --run: `profile` itself if this machine can execute its
+/// code, else `profile` with host's "codegen".
+llvm::Expected<Profile> makeRunnable(const Profile &profile);
+
+constexpr llvm::StringLiteral profileAttrName = "tosac.profile";
+
+/// Stores `profile` on the module, in place of any other.
+void attachProfile(mlir::ModuleOp module, const Profile &profile);
+
+/// The profile of the module that is or holds `op`; it lives as long as the
+/// process. If there is none, or it is damaged, emits an error and returns
+/// null. Call it once in a pass, not once for each op.
+const Profile *getProfile(mlir::Operation *op);
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_TARGET_PROFILE_H

@@ -1,0 +1,63 @@
+// The one evaluator: does a unit take this op, and which limits fail? Rewrites,
+// placement and reports all ask here.
+
+#ifndef TOSAC_LIB_TARGET_SUPPORT_H
+#define TOSAC_LIB_TARGET_SUPPORT_H
+
+#include "lib/Target/Profile.h"
+
+#include "mlir/IR/Operation.h"
+
+#include <string>
+#include <vector>
+
+namespace tosac {
+
+/// One thing that keeps an op off a unit.
+struct Violation {
+  std::string unit;
+  /// Such as "stride", "types" or "op".
+  std::string property;
+  /// Such as "4".
+  std::string value;
+  /// Such as "at most 3".
+  std::string bound;
+  /// The JSON pointer of the bound, in the profile as --print-target shows it.
+  std::string pointer;
+
+  /// "npu: stride is 4, must be at most 3 (/units/0/ops/...)".
+  std::string str() const;
+};
+
+struct Verdict {
+  /// The unit that takes the op, and the rule by which it does; else null.
+  const Unit *unit = nullptr;
+  const OpRule *rule = nullptr;
+  /// If none does: every failed limit, of each unit's closest alternative.
+  std::vector<Violation> violations;
+
+  bool accepted() const { return unit != nullptr; }
+};
+
+/// Whether `op` is a constant or a shape. No unit runs these, and any may use
+/// them.
+bool isCompileTimeOp(mlir::Operation *op);
+
+/// Whether `op` computes nothing: it only moves or relabels elements.
+bool onlyMovesData(mlir::Operation *op);
+
+/// Whether `unit` takes `op`, alone or fused into the op that feeds it. Looks
+/// only at `op` and its neighbours, so `op` may be in a scratch block.
+Verdict evaluate(const Profile &profile, const Unit &unit, mlir::Operation *op);
+
+/// The first unit that takes `op`. A CPU profile has no unit, so it gives
+/// neither a unit nor a violation.
+Verdict evaluate(const Profile &profile, mlir::Operation *op);
+
+/// The op after `op` that a unit fuses by `rule`: the only user of `op`, if the
+/// rule names it. Otherwise null.
+mlir::Operation *getFusedUser(const OpRule &rule, mlir::Operation *op);
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_TARGET_SUPPORT_H
