@@ -1,8 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
-project(TosaCompile VERSION 0.1.0 LANGUAGES C CXX)
+project(TosaCompile VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Compiler for TOSA models, steered by a JSON target profile")
 
 option(TOSAC_WERROR "Treat warnings as errors" OFF)
+option(TOSAC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TOSAC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
 
 if(NOT MLIR_DIR)
   find_program(TOSAC_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
@@ -14,6 +20,7 @@ find_package(MLIR 22.1 REQUIRED CONFIG)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 include(cmake/Libraries.cmake)
+include(cmake/Ccache.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(pipelines)

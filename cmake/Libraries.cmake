@@ -8,6 +8,14 @@ target_include_directories(TosacBase SYSTEM INTERFACE
   $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}> ${MLIR_INCLUDE_DIRS})
 target_link_libraries(TosacBase INTERFACE MLIR LLVM)
 
+if(TOSAC_SANITIZE)
+  # The vptr and function checks need type information from MLIR's libraries.
+  set(sanitize -fsanitize=address,undefined -fno-sanitize=vptr,function
+               -fno-sanitize-recover=all)
+  target_compile_options(TosacBase INTERFACE ${sanitize})
+  target_link_options(TosacBase INTERFACE ${sanitize})
+endif()
+
 # Applies the project's own compiler settings to `target`. A precompiled header
 # can only be shared between targets whose settings are the same.
 function(tosac_set_options target)
@@ -21,7 +29,8 @@ endfunction()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
 add_library(TosacPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
 tosac_set_options(TosacPrecompiled)
-target_precompile_headers(TosacPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+target_precompile_headers(TosacPrecompiled PRIVATE <cmake/Precompiled.h>)
+set_target_properties(TosacPrecompiled PROPERTIES UNITY_BUILD OFF)
 
 # Every source may include any library's generated headers.
 add_custom_target(TosacGenerated)
