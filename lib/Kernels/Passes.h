@@ -10,6 +10,9 @@ namespace tosac {
 #define GEN_PASS_REGISTRATION
 #include "lib/Kernels/Passes.h.inc"
 
+/// Registers the kernel dialect and its bufferization.
+void registerKernelDialect(mlir::DialectRegistry &registry);
+
 } // namespace tosac
 
 #endif // TOSAC_LIB_KERNELS_PASSES_H
