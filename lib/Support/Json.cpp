@@ -429,7 +429,7 @@ Error JsonReader::takeError() {
 }
 
 std::string suggest(StringRef word, ArrayRef<StringRef> known) {
-  constexpr size_t longestWord = 64, mostListed = 24;
+  constexpr size_t longestWord = 64, mostListed = 100;
   word = word.take_front(longestWord);
   unsigned best = std::max<size_t>(2, word.size() / 3) + 1;
   std::optional<StringRef> closest;

@@ -1,2 +1,10 @@
-add_library(TosacTarget INTERFACE)
-tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Target)
+tosac_add_library(Target
+  SOURCES
+    AttachTarget.cpp
+    Cpu.cpp
+    Operators.cpp
+    ProfileLoader.cpp
+    ProfileReader.cpp
+    Properties.cpp
+    Support.cpp
+  LINK TosacSupport)

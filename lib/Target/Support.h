@@ -54,9 +54,10 @@ Verdict evaluate(const Profile &profile, const Unit &unit, mlir::Operation *op);
 /// neither a unit nor a violation.
 Verdict evaluate(const Profile &profile, mlir::Operation *op);
 
-/// The op after `op` that a unit fuses by `rule`: the only user of `op`, if the
-/// rule names it. Otherwise null.
-mlir::Operation *getFusedUser(const OpRule &rule, mlir::Operation *op);
+/// The chain of ops after `op` that a unit fuses into it by `rule`: each is the
+/// only user of the one before, and they come in the order of `rule.fuses`.
+llvm::SmallVector<mlir::Operation *> getFusedOps(const OpRule &rule,
+                                                 mlir::Operation *op);
 
 } // namespace tosac
 
