@@ -2,7 +2,6 @@
 
 #include "mlir/Conversion/TosaToArith/TosaToArith.h"
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
-#include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -27,26 +26,33 @@ ConversionConfig tosac::getConversionConfig() {
   return config;
 }
 
-/// Whether upstream's lowering of the op `name` may run. Each lowering in
-/// lib/Lowering says what is wrong with the one that it replaces.
-static bool isTrustedLowering(StringRef name) {
-  return llvm::is_contained({tosa::ConstOp::getOperationName(),
-                             tosa::IdentityOp::getOperationName(),
-                             tosa::TransposeOp::getOperationName()},
-                            name);
+template <typename... OpTs>
+static bool isOneOf(OperationName name) {
+  return ((name.getTypeID() == TypeID::get<OpTs>()) || ...);
+}
+
+/// Whether upstream's lowering of the op `name` may run. For every other op,
+/// the lowering in lib/Lowering says what is wrong with upstream's.
+static bool isTrustedLowering(OperationName name) {
+  using namespace tosa;
+  return isOneOf<AbsOp, AddOp, BitwiseAndOp, BitwiseNotOp, BitwiseOrOp,
+                 BitwiseXorOp, CeilOp, ClzOp, ConstOp, CosOp, EqualOp, ErfOp,
+                 ExpOp, FloorOp, GreaterEqualOp, GreaterOp, IdentityOp, LogOp,
+                 LogicalAndOp, LogicalNotOp, LogicalOrOp, LogicalXorOp, PowOp,
+                 ReciprocalOp, ReverseOp, RsqrtOp, SelectOp, SinOp, SubOp,
+                 TableOp, TanhOp, TransposeOp>(name);
 }
 
 void tosac::populateTrustedLoweringPatterns(const TypeConverter &converter,
                                             RewritePatternSet &patterns) {
   RewritePatternSet upstream(patterns.getContext());
   tosa::populateTosaToArithConversionPatterns(&upstream);
-  tosa::populateTosaToTensorConversionPatterns(converter, &upstream);
   tosa::populateTosaToLinalgConversionPatterns(converter, &upstream);
   tosa::populateTosaToLinalgNamedConversionPatterns(converter, &upstream, {});
   for (std::unique_ptr<RewritePattern> &pattern :
        upstream.getNativePatterns()) {
     std::optional<OperationName> root = pattern->getRootKind();
-    if (root && isTrustedLowering(root->getStringRef()))
+    if (root && isTrustedLowering(*root))
       patterns.add(std::move(pattern));
   }
 }
