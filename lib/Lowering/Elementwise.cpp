@@ -30,6 +30,11 @@ Value lowerClamp(Emitter &b, tosa::ClampOp op) {
     return b.constant(type, cast<IntegerAttr>(bound).getValue().getSExtValue());
   };
   Value low = materialize(op.getMinVal()), high = materialize(op.getMaxVal());
+  // Exporters clamp most rescaled values to the whole range of their type.
+  APInt lowest, highest;
+  if (matchPattern(low, m_ConstantInt(&lowest)) && lowest.isMinSignedValue() &&
+      matchPattern(high, m_ConstantInt(&highest)) && highest.isMaxSignedValue())
+    return op.getInput();
   return b.map(op.getInput(), type, [&](ValueRange x) {
     Value raised = b.winner(x[0], low, getOrdering(op, /*greatest=*/true));
     return b.winner(raised, high, getOrdering(op, /*greatest=*/false));
@@ -68,7 +73,8 @@ Value lowerMul(Emitter &b, tosa::MulOp op) {
     // Rounds half up without the overflow that adding the half could cause.
     Value amount = b.clamp(b.convert(shift, wide), 0, 63);
     Value one = b.constant(wide, 1);
-    Value half = b.make<arith::ShRUIOp>(b.make<arith::ShLIOp>(one, amount), one);
+    Value half =
+        b.make<arith::ShRUIOp>(b.make<arith::ShLIOp>(one, amount), one);
     Value roundsUp =
         b.compare(Predicate::ne, b.make<arith::AndIOp>(product, half), 0);
     Value floor = b.convert(b.make<arith::ShRSIOp>(product, amount), type);
@@ -102,10 +108,9 @@ Value limitShift(Emitter &b, Value amount) {
 
 template <typename OpT, typename ShiftOp>
 Value lowerLogicalShift(Emitter &b, OpT op) {
-  return b.map(op->getOperands(), getElementType(op.getOutput()),
-               [&](ValueRange x) {
-                 return b.make<ShiftOp>(x[0], limitShift(b, x[1]));
-               });
+  return b.map(
+      op->getOperands(), getElementType(op.getOutput()),
+      [&](ValueRange x) { return b.make<ShiftOp>(x[0], limitShift(b, x[1])); });
 }
 
 Value lowerArithmeticRightShift(Emitter &b, tosa::ArithmeticRightShiftOp op) {
@@ -129,7 +134,8 @@ Value lowerNegate(Emitter &b, tosa::NegateOp op) {
                  [&](ValueRange x) { return b.make<arith::NegFOp>(x[0]); });
   Type wide = atLeast32Bits(b, type);
   Value inputZero = b.convert(b.onlyElement(op.getInput1Zp()), wide);
-  Value sum = b.add(inputZero, b.convert(b.onlyElement(op.getOutputZp()), wide));
+  Value sum =
+      b.add(inputZero, b.convert(b.onlyElement(op.getOutputZp()), wide));
   return b.map(op.getInput1(), type, [&](ValueRange x) {
     return b.saturate(b.subtract(sum, b.convert(x[0], wide)), type);
   });

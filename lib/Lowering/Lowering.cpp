@@ -14,6 +14,24 @@ static bool isPendingShape(Value value) {
              value.getDefiningOp());
 }
 
+static bool anyTensor(Operation *op, function_ref<bool(TensorType)> test) {
+  auto passes = [&](Type type) {
+    return isa<TensorType>(type) && test(cast<TensorType>(type));
+  };
+  return llvm::any_of(op->getOperandTypes(), passes) ||
+         llvm::any_of(op->getResultTypes(), passes);
+}
+
+bool lowering::hasUnrankedTensor(Operation *op) {
+  return anyTensor(op, [](TensorType type) { return !type.hasRank(); });
+}
+
+bool lowering::hasExporterElementType(Operation *op) {
+  return anyTensor(op, [](TensorType type) {
+    return !type.getElementType().isSignlessIntOrIndexOrFloat();
+  });
+}
+
 namespace {
 
 class LoweringPattern : public RewritePattern {
@@ -24,10 +42,8 @@ public:
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
-    if (llvm::any_of(op->getOperandTypes(),
-                     llvm::IsaPred<UnrankedTensorType>) ||
-        llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
-      return rewriter.notifyMatchFailure(op, "a rank is unknown");
+    if (hasUnrankedTensor(op) || hasExporterElementType(op))
+      return rewriter.notifyMatchFailure(op, "the types are not import's");
     if (llvm::any_of(op->getOperands(), isPendingShape))
       return rewriter.notifyMatchFailure(op, "a shape is not lowered yet");
 

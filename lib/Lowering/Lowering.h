@@ -12,12 +12,17 @@
 
 namespace tosac::lowering {
 
+bool hasUnrankedTensor(mlir::Operation *op);
+
+/// Whether `op` has an unsigned or quantised tensor, which import would remove.
+bool hasExporterElementType(mlir::Operation *op);
+
 /// Builds the results of an op. Their types may know more or fewer sizes than
 /// the op's own.
 using Lowering = std::function<Values(Emitter &, mlir::Operation *)>;
 
-/// Adds a pattern that lowers each op called `name` whose tensors are ranked,
-/// once its shape operands have been lowered.
+/// Adds a pattern that lowers each op called `name` whose tensors are ranked
+/// and signless, once its shape operands have been lowered.
 void addLowering(mlir::RewritePatternSet &patterns, llvm::StringRef name,
                  Lowering lowering);
 

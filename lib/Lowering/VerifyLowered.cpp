@@ -1,3 +1,4 @@
+#include "lib/Lowering/Lowering.h"
 #include "lib/Lowering/Passes.h"
 #include "lib/Target/Profile.h"
 
@@ -26,8 +27,9 @@ static StringRef explainLeftover(Operation *op) {
   if (isa<tosa::ApplyScaleOp>(op))
     return "its profile expands this op early; run "
            "--tosac-expand-apply-scale first";
-  if (llvm::any_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>) ||
-      llvm::any_of(op->getResultTypes(), llvm::IsaPred<UnrankedTensorType>))
+  if (lowering::hasExporterElementType(op))
+    return "it has an unsigned or quantised type; run the import stage first";
+  if (lowering::hasUnrankedTensor(op))
     return "the rank of one of its tensors is unknown; give the model's inputs "
            "a shape with --input-shape";
   return "it has no lowering to Linalg; express it with the operators of TOSA "
