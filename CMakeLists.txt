@@ -4,7 +4,8 @@ project(TosaCompile VERSION 0.1.0 LANGUAGES C CXX
 
 option(TOSAC_WERROR "Treat warnings as errors" OFF)
 option(TOSAC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(TOSAC_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TOSAC_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(TOSAC_INSTALL "Add the install and package targets" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -21,6 +22,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 include(cmake/Libraries.cmake)
 include(cmake/Ccache.cmake)
+include(cmake/TosaAddModel.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(pipelines)

@@ -1,7 +1,21 @@
 # How every C++ target of the project is built.
 
+# Offers `target` to other projects as TosaCompile::<name>, whether they fetch
+# this one or find it installed.
+function(tosac_export target name)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    add_executable(TosaCompile::${name} ALIAS ${target})
+  else()
+    add_library(TosaCompile::${name} ALIAS ${target})
+    set_property(GLOBAL APPEND PROPERTY TOSAC_LIBRARIES ${target})
+  endif()
+endfunction()
+
 # What anyone who includes our headers needs.
 add_library(TosacBase INTERFACE)
+tosac_export(TosacBase Base)
 target_compile_features(TosacBase INTERFACE cxx_std_20)
 target_include_directories(TosacBase INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_include_directories(TosacBase SYSTEM INTERFACE
@@ -58,6 +72,7 @@ function(tosac_add_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK;LINK_PRIVATE")
   add_library(Tosac${name} STATIC ${arg_SOURCES})
   tosac_configure(Tosac${name})
+  tosac_export(Tosac${name} ${name})
   target_link_libraries(Tosac${name} PUBLIC ${arg_LINK} PRIVATE ${arg_LINK_PRIVATE})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/Passes.td)
     tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name ${name})
@@ -69,8 +84,10 @@ function(tosac_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
   add_executable(${name} ${arg_SOURCES})
   tosac_configure(${name})
+  tosac_export(${name} ${name})
   # CMake would compile a program with -fPIE, which the shared header rejects.
   set_target_properties(${name} PROPERTIES
+    INSTALL_RPATH ${LLVM_LIBRARY_DIR}
     POSITION_INDEPENDENT_CODE OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_options(${name} PRIVATE -fPIC)
   target_link_libraries(${name} PRIVATE ${arg_LINK})

@@ -1,1 +1,10 @@
-add_library(TosacReport INTERFACE)
+tosac_add_library(Report
+  SOURCES
+    Collect.cpp
+    Figures.cpp
+    Html.cpp
+    Json.cpp
+    Report.cpp
+    Sections.cpp
+    Text.cpp
+  LINK TosacPlacement TosacRewrite TosacTarget)
