@@ -1,1 +1,16 @@
+tosac_add_program(tosa-compile
+  SOURCES
+    Arrays.cpp
+    Compilation.cpp
+    Console.cpp
+    Execute.cpp
+    Flags.cpp
+    Guard.cpp
+    Outputs.cpp
+    Request.cpp
+    tosa-compile.cpp
+  LINK TosacPipelines)
+target_compile_definitions(tosa-compile PRIVATE TOSAC_VERSION="${PROJECT_VERSION}")
+
 tosac_add_program(tosa-compile-opt SOURCES tosa-compile-opt.cpp LINK TosacPipelines)
+target_link_options(tosa-compile PRIVATE LINKER:--unresolved-symbols=ignore-in-object-files)

@@ -7,13 +7,16 @@
 #include "lib/Placement/Passes.h"
 #include "lib/Rewrite/Passes.h"
 #include "lib/Target/Passes.h"
+#include "pipelines/Dump.h"
 #include "pipelines/Stages.h"
 
+#include "mlir/Conversion/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -21,6 +24,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -34,11 +38,25 @@ void tosac::registerDialects(DialectRegistry &registry) {
                   memref::MemRefDialect, ml_program::MLProgramDialect,
                   quant::QuantDialect, scf::SCFDialect, tensor::TensorDialect,
                   tosa::TosaDialect, vector::VectorDialect>();
+  registerKernelDialect(registry);
   registerCodegenDialects(registry);
 }
 
+/// Those that work on the IR between two stages, which a config may name.
+static void registerUpstreamPasses() {
+  registerTransformsPasses();
+  registerLinalgPasses();
+  tosa::registerTosaPasses();
+  registerTosaToArithPass();
+  registerTosaToLinalg();
+  registerTosaToLinalgNamed();
+  registerTosaToMLProgram();
+  registerTosaToSCFPass();
+  registerTosaToTensorPass();
+}
+
 void tosac::registerPasses() {
-  mlir::registerTransformsPasses();
+  registerUpstreamPasses();
   registerTargetPasses();
   registerImportPasses();
   registerRewritePasses();
@@ -46,6 +64,7 @@ void tosac::registerPasses() {
   registerLoweringPasses();
   registerKernelsPasses();
   registerCodegenPasses();
+  registerPipelinesPasses();
 
   PassPipelineRegistration<ImportOptions>("tosac-import", "The import stage",
                                           buildImportStage);

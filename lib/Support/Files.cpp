@@ -8,6 +8,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <fcntl.h>
@@ -138,20 +139,29 @@ static std::string followLinks(std::filesystem::path path) {
 
 namespace {
 
-/// Holds back the signals that ask a program to stop, while it lives.
+/// Defers the signals that ask a program to stop, while it lives. A signal mask
+/// would not do: any other thread could still take the signal.
 class HeldInterrupts {
 public:
   HeldInterrupts() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM})
-      sigaddset(&held, signal);
-    pthread_sigmask(SIG_BLOCK, &held, &before);
+    struct sigaction action = {};
+    action.sa_handler = [](int signal) { pending = signal; };
+    action.sa_flags = SA_RESTART;
+    for (auto [signal, saved] : zip(signals, before))
+      sigaction(signal, &action, &saved);
   }
-  ~HeldInterrupts() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+
+  ~HeldInterrupts() {
+    for (auto [signal, saved] : zip(signals, before))
+      sigaction(signal, &saved, nullptr);
+    if (int signal = pending.exchange(0))
+      raise(signal);
+  }
 
 private:
-  sigset_t before;
+  static constexpr int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+  static inline std::atomic<int> pending = 0;
+  struct sigaction before[std::size(signals)];
 };
 
 /// Complete files under temporary names, removed unless they are published.
@@ -221,7 +231,11 @@ private:
 } // namespace
 
 void OutputFiles::add(StringRef path, std::string contents) {
-  files.push_back({path.str(), std::move(contents)});
+  auto isSame = [&](const File &file) { return file.path == path; };
+  if (auto earlier = find_if(files, isSame); earlier != files.end())
+    earlier->contents += contents;
+  else
+    files.push_back({path.str(), std::move(contents)});
 }
 
 void OutputFiles::addFolder(StringRef path) { folders.push_back(path.str()); }

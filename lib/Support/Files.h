@@ -23,7 +23,8 @@ readFile(llvm::StringRef path, uint64_t maxBytes);
 /// same names are untouched, and an error or an interrupt leaves nothing new.
 class OutputFiles {
 public:
-  /// "-" is standard output. A device or a pipe is written directly.
+  /// "-" is standard output. A device or a pipe is written directly. Adding a
+  /// path again appends to it.
   void add(llvm::StringRef path, std::string contents);
 
   /// Has `commit` create this folder if it is missing.

@@ -1,0 +1,454 @@
+#include "driver/Flags.h"
+
+#include "lib/Support/Json.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
+
+#include <cmath>
+
+using namespace llvm;
+using namespace tosac;
+
+//===----------------------------------------------------------------------===//
+// The flags
+//===----------------------------------------------------------------------===//
+
+/// libLLVM registers flags of its own as it loads, such as --threads.
+static StringRef claimFlagName(StringRef name) {
+  if (cl::Option *namesake = cl::getRegisteredOptions().lookup(name))
+    namesake->removeArgument();
+  return name;
+}
+
+namespace {
+
+/// A heading of --help, or a flag under it.
+struct HelpEntry {
+  StringRef heading;
+  const cl::Option *flag;
+};
+
+/// Values stay strings here, so that their errors can name a remedy.
+struct Flags {
+  /// In the order of the members below.
+  std::vector<HelpEntry> help;
+
+  struct Heading {
+    Heading(Flags *flags, StringRef text) {
+      flags->help.push_back({text, nullptr});
+    }
+  };
+  template <typename Base>
+  struct Flag : Base {
+    template <typename... Modifiers>
+    Flag(Flags *flags, StringRef name, StringRef value, StringRef description,
+         const Modifiers &...modifiers)
+        : Base(claimFlagName(name), cl::value_desc(value),
+               cl::desc(description), modifiers...) {
+      flags->help.push_back({"", this});
+    }
+    bool isGiven() const { return this->getNumOccurrences() > 0; }
+  };
+  using Switch = Flag<cl::opt<bool>>;
+  using Text = Flag<cl::opt<std::string>>;
+  struct List : Flag<cl::list<std::string>> {
+    using Flag::Flag;
+    std::vector<std::string> values() const { return {begin(), end()}; }
+    /// That of cl::list gives the address of its values.
+    const List *operator&() const { return this; }
+  };
+
+  cl::list<std::string> models{cl::Positional};
+
+  // clang-format off
+  Heading modelHeading{this, "The model and its target"};
+  Text target{this, "target", "NAME|FILE", "the target's profile (default: host)"};
+  Text config{this, "config", "NAME|FILE", "the pipeline config (default: the profile's)"};
+  List inputShapes{this, "input-shape", "1x8x8x3", "pin an input's shape; repeat in argument order"};
+  Text entry{this, "entry", "NAME", "the function to compile, if there are several"};
+  Text threads{this, "threads", "N", "threads that the generated code uses (default: 1)"};
+
+  Heading outputHeading{this, "Output"};
+  Text output{this, "o", "FILE", "where to write (default: standard output)"};
+  Text emit{this, "emit", "KIND", "tosa, flatbuffer, linalg, llvm, asm, header,\n"
+            "object, shared or bundle (default: from the\nextension of -o, else linalg)"};
+  Text name{this, "name", "PREFIX", "the prefix of the C functions (default: model)"};
+  Text depfile{this, "depfile", "FILE", "list the files that were read, for Make or Ninja"};
+
+  Heading runHeading{this, "Running"};
+  Switch run{this, "run", "", "compile for this machine and run"};
+  List inputs{this, "input", "FILE.npy", "an input; repeat in argument order"};
+  List outputs{this, "output", "FILE.npy", "save a result; repeat in result order"};
+  List expected{this, "expect", "FILE.npy", "compare a result; repeat in result order"};
+  Text rtol{this, "rtol", "X", "relative tolerance of --expect (default: 0)"};
+  Text atol{this, "atol", "X", "absolute tolerance of --expect (default: 0)"};
+  Text repeat{this, "repeat", "N", "time N more calls"};
+  Switch profile{this, "profile", "", "print each kernel's time"};
+  Switch guardPages{this, "guard-pages", "", "put each tensor against an unmapped page"};
+
+  Heading explainHeading{this, "Explaining"};
+  Text report{this, "report", "FILE", "what was rewritten and placed, and why: text on\n"
+              "standard output, or a .txt, .json or .html file", cl::ValueOptional};
+  List compare{this, "compare", "A,B,C", "one table across targets", cl::CommaSeparated};
+  Switch listTargets{this, "list-targets", "", "print one target a line"};
+  Switch listConfigs{this, "list-configs", "", "print one shipped config a line"};
+  Switch printTarget{this, "print-target", "", "print the resolved profile as JSON"};
+  Switch printPipeline{this, "print-pipeline", "", "print the passes, for tosa-compile-opt"};
+
+  Heading pipelineHeading{this, "Working on a pipeline"};
+  Text compileTo{this, "compile-to", "STAGE", "stop after import, rewrite, place, lower or\n"
+                 "codegen, and write a dump"};
+  Text compileFrom{this, "compile-from", "STAGE", "resume from what STAGE left"};
+  List plugins{this, "load-pass-plugin", "FILE", "load passes that a config may name"};
+  Switch allowUnregistered{this, "allow-unregistered-dialect", "", "accept ops of unknown dialects"};
+  Switch splitInputFile{this, "split-input-file", "", "compile each part between '// -----' lines"};
+  Switch verifyDiagnostics{this, "verify-diagnostics", "", "check messages against expected-* comments"};
+  Switch verifyEach{this, "verify-each", "false", "do not verify the IR after each pass", cl::init(true)};
+  // clang-format on
+};
+
+} // namespace
+
+static Flags &getFlags() {
+  static Flags flags;
+  return flags;
+}
+
+static std::string spell(const cl::Option &flag) {
+  return ((flag.ArgStr.size() == 1 ? "-" : "--") + flag.ArgStr).str();
+}
+
+//===----------------------------------------------------------------------===//
+// Help
+//===----------------------------------------------------------------------===//
+
+static constexpr StringLiteral helpIntroduction =
+    R"(Usage: tosa-compile MODEL [flags]
+
+Compiles a TOSA model for a CPU or an NPU. MODEL is MLIR text or bytecode, a
+.tosa flatbuffer or a .tflite file; - is standard input.
+)";
+
+static constexpr StringLiteral helpConclusion = R"(
+  MLIR's --mlir-print-ir-after-all, --mlir-timing and the like work too.
+
+Examples:
+  tosa-compile model.mlir --target=npu-x
+  tosa-compile model.mlir --target=npu-x --report
+  tosa-compile model.tosa --run --input=x.npy --output=y.npy
+  tosa-compile model.mlir --target=cortex-m55 --input-shape=1x49x10x1 -o kws.o
+  tosa-compile model.mlir --compare=npu-x,gemm-x,host
+
+Also: --help, --version.
+Exit status: 0 done, 1 refused, 2 --expect did not match.
+)";
+
+std::string tosac::getHelp() {
+  constexpr size_t column = 30;
+  std::string text = helpIntroduction.str();
+  for (auto [heading, flag] : getFlags().help) {
+    if (!flag) {
+      text += ("\n" + heading + ":\n").str();
+      continue;
+    }
+    std::string usage = "  " + spell(*flag);
+    if (flag == &getFlags().report)
+      usage += ("[=" + flag->ValueStr + "]").str();
+    else if (!flag->ValueStr.empty())
+      usage += ((flag->ArgStr.size() == 1 ? " " : "=") + flag->ValueStr).str();
+    for (StringRef line : split(flag->HelpStr, '\n')) {
+      usage.resize(column, ' ');
+      text += std::exchange(usage, "") + line.str() + "\n";
+    }
+  }
+  return text + helpConclusion.str();
+}
+
+//===----------------------------------------------------------------------===//
+// From flags to a request
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+/// Reads straight through, and keeps the first error.
+class RequestBuilder {
+public:
+  Expected<Request> build() {
+    readAction();
+    readModelFlags();
+    readRun();
+    readOutput();
+    request.compileFrom = flags.compileFrom;
+    request.plugins = flags.plugins.values();
+    request.allowUnregisteredDialects = flags.allowUnregistered;
+    request.splitInputFile = flags.splitInputFile;
+    request.verifyDiagnostics = flags.verifyDiagnostics;
+    request.verifyEach = flags.verifyEach;
+    checkCombinations();
+    if (!firstError.empty())
+      return createStringError(firstError);
+    if (Error error = checkPaths(request))
+      return error;
+    return request;
+  }
+
+private:
+  using FlagList = std::initializer_list<const cl::Option *>;
+
+  void fail(const Twine &message) {
+    if (firstError.empty())
+      firstError = message.str();
+  }
+
+  void exclude(const cl::Option &flag, FlagList others, StringRef remedy) {
+    for (const cl::Option *other : others)
+      if (flag.getNumOccurrences() && other->getNumOccurrences() &&
+          other != &flag)
+        fail(spell(flag) + " cannot go with " + spell(*other) + "; " + remedy);
+  }
+
+  void require(const cl::Option &needed, FlagList users) {
+    for (const cl::Option *user : users)
+      if (user->getNumOccurrences() && !needed.getNumOccurrences())
+        fail(spell(*user) + " has no effect without " + spell(needed) +
+             "; add that, or remove " + spell(*user));
+  }
+
+  unsigned readCount(const Flags::Text &flag, unsigned max, unsigned fallback) {
+    unsigned count = fallback;
+    if (flag.isGiven() &&
+        (StringRef(flag).getAsInteger(10, count) || count < 1 || count > max))
+      fail(spell(flag) + ": " + quote(flag) +
+           " is not a count; give a whole number from 1 to " + Twine(max));
+    return count;
+  }
+
+  double readTolerance(const Flags::Text &flag) {
+    double value = 0;
+    if (flag.isGiven() && (StringRef(flag).getAsDouble(value) ||
+                           !std::isfinite(value) || value < 0))
+      fail(spell(flag) + ": " + quote(flag) +
+           " is not a tolerance; give a number such as 0.001 or 1e-5");
+    return value;
+  }
+
+  std::vector<int64_t> readShape(StringRef text) {
+    std::vector<int64_t> shape;
+    if (text.empty() || text == "scalar")
+      return shape;
+    for (StringRef size : split(text, 'x'))
+      if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
+        fail("--input-shape: " + quote(text) +
+             " is not a shape; write sizes as in 1x224x224x3, or 'scalar' for "
+             "rank 0, with one flag for each input");
+    return shape;
+  }
+
+  /// MLIR has no way to escape these inside a pass option.
+  std::string readOptionText(const Flags::Text &flag) {
+    if (StringRef(flag).find_first_of("{}\"") != StringRef::npos)
+      fail(spell(flag) + ": " + quote(flag) +
+           " holds a brace or a double quote; choose a plainer name");
+    return flag;
+  }
+
+  void readAction() {
+    using enum Request::Action;
+    const std::pair<const cl::Option *, Request::Action> actions[] = {
+        {&flags.compare, Compare},
+        {&flags.listConfigs, ListConfigs},
+        {&flags.listTargets, ListTargets},
+        {&flags.printPipeline, PrintPipeline},
+        {&flags.printTarget, PrintTarget}};
+    for (auto [flag, action] : actions) {
+      if (flag->getNumOccurrences())
+        request.action = action;
+      exclude(*flag,
+              {&flags.compare, &flags.listConfigs, &flags.listTargets,
+               &flags.printPipeline, &flags.printTarget, &flags.run},
+              "run tosa-compile once for each");
+    }
+    request.compare = flags.compare.values();
+    if (flags.models.size() > 1)
+      fail("there are two models, " + quote(flags.models[0]) + " and " +
+           quote(flags.models[1]) + "; give one" +
+           (flags.report.isGiven()
+                ? ", and write a report's file after '=', "
+                  "as in --report=FILE"
+                : ", and repeat a flag for each of its values"));
+    if (!flags.models.empty())
+      request.model = flags.models[0];
+    else if (request.action == Compile || request.action == Compare)
+      fail("there is no model to compile; name a file, or - for standard "
+           "input (see --help)");
+  }
+
+  void readModelFlags() {
+    request.target = flags.target;
+    request.config = flags.config;
+    request.options.entry = readOptionText(flags.entry);
+    request.options.name = readOptionText(flags.name);
+    request.options.threads = readCount(flags.threads, 1024, 1);
+    request.options.profile = flags.profile;
+    for (const std::string &text : flags.inputShapes)
+      request.options.inputShapes.push_back(readShape(text));
+  }
+
+  void readRun() {
+    constexpr unsigned callsToProfile = 20;
+    if (flags.run)
+      request.run = RunRequest{
+          .inputs = flags.inputs.values(),
+          .outputs = flags.outputs.values(),
+          .expected = flags.expected.values(),
+          .tolerance = {readTolerance(flags.rtol), readTolerance(flags.atol)},
+          .repeat = readCount(flags.repeat, 10'000'000,
+                              flags.profile ? callsToProfile : 0),
+          .guardPages = flags.guardPages};
+  }
+
+  const EmitInfo *findEmitKind(StringRef name) {
+    std::vector<StringRef> names;
+    for (const EmitInfo &info : getEmitKinds()) {
+      if (info.name == name)
+        return &info;
+      names.push_back(info.name);
+    }
+    fail("--emit: unknown kind " + quote(name) + "; " + suggest(name, names));
+    return nullptr;
+  }
+
+  const EmitInfo *inferEmitKind() {
+    std::string extension = sys::path::extension(request.output).lower();
+    for (const EmitInfo &info : getEmitKinds())
+      if (!extension.empty() &&
+          is_contained(split(info.extensions, ' '), extension))
+        return &info;
+    return findEmitKind("linalg");
+  }
+
+  void readOutput() {
+    if (flags.output.isGiven())
+      request.output = flags.output;
+    if (flags.report.isGiven())
+      request.report = flags.report.empty() ? "-" : flags.report.getValue();
+    request.depfile = flags.depfile;
+    request.compileTo = flags.compileTo;
+
+    bool hasOtherOutput = flags.run || flags.compileTo.isGiven() ||
+                          flags.compare.isGiven() ||
+                          (flags.report.isGiven() && !flags.output.isGiven());
+    if (flags.emit.isGiven())
+      request.emit = findEmitKind(flags.emit);
+    else if (!hasOtherOutput)
+      request.emit = inferEmitKind();
+  }
+
+  void checkCombinations() {
+    for (const Flags::Text *flag :
+         {&flags.target, &flags.config, &flags.entry, &flags.output,
+          &flags.name, &flags.depfile, &flags.compileTo, &flags.compileFrom})
+      if (flag->isGiven() && flag->empty())
+        fail(spell(*flag) + " is empty; give it a value, or remove it");
+    for (const Flags::List *flag :
+         {&flags.inputs, &flags.outputs, &flags.expected, &flags.compare,
+          &flags.plugins})
+      if (is_contained(*flag, ""))
+        fail(spell(*flag) + " is empty; give it a value, or remove it");
+
+    require(flags.run, {&flags.inputs, &flags.outputs, &flags.expected,
+                        &flags.repeat, &flags.profile, &flags.guardPages});
+    require(flags.expected, {&flags.rtol, &flags.atol});
+    require(flags.output, {&flags.depfile});
+    exclude(flags.run, {&flags.output},
+            "save results with --output=FILE.npy, and code in another run");
+    exclude(flags.run, {&flags.emit, &flags.compileTo, &flags.splitInputFile},
+            "run tosa-compile once for each");
+    exclude(flags.compileTo, {&flags.emit},
+            "a dump is always MLIR, so remove one of them");
+    exclude(flags.compare, {&flags.target}, "add that target to the list");
+    exclude(flags.compare,
+            {&flags.emit, &flags.compileTo, &flags.compileFrom, &flags.depfile},
+            "it writes only a table, so run tosa-compile once for each");
+    if (flags.compare.isGiven())
+      exclude(flags.report, {&flags.output},
+              "--compare writes one table, so name its file once");
+    bool isBinary = request.emit && !request.emit->isText;
+    if (flags.splitInputFile && isBinary)
+      fail("--split-input-file cannot join binary outputs; emit text");
+  }
+
+  const Flags &flags = getFlags();
+  Request request;
+  std::string firstError;
+};
+
+} // namespace
+
+/// Finds the flags among the arguments. LLVM's parser would also take, and
+/// suggest, thousands of its own.
+static Expected<std::vector<StringRef>> getFlagNames(ArrayRef<char *> words) {
+  std::vector<std::string> known = {"--help", "--version"};
+  for (const HelpEntry &entry : getFlags().help)
+    if (entry.flag)
+      known.push_back(spell(*entry.flag));
+
+  std::vector<StringRef> names;
+  for (size_t i = 0; i < words.size() && StringRef(words[i]) != "--"; ++i) {
+    StringRef word = words[i];
+    if (!word.starts_with("-") || word == "-")
+      continue;
+    StringRef name = word.ltrim('-').split('=').first;
+    const cl::Option *flag = cl::getRegisteredOptions().lookup(name);
+    bool isOurs = flag && (name == "h" || name.starts_with("mlir-") ||
+                           is_contained(known, spell(*flag)));
+    if (!isOurs) {
+      std::string remedy =
+          suggest(("--" + name).str(), to_vector_of<StringRef>(known));
+      return createStringError(
+          "unknown flag " + quote(word.split('=').first) + "; " +
+          (StringRef(remedy).ends_with("?") ? remedy : "see --help"));
+    }
+    names.push_back(name);
+    if (flag->getValueExpectedFlag() == cl::ValueRequired &&
+        !word.contains('=') && ++i == words.size())
+      return createStringError(spell(*flag) + " has no value; write " +
+                               spell(*flag) + "=" + flag->ValueStr);
+  }
+  return names;
+}
+
+Expected<Request> tosac::parseCommandLine(int argc, char **argv) {
+  getFlags();
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerMLIRContextCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
+
+  auto names = getFlagNames(ArrayRef(argv, argc).drop_front());
+  if (!names)
+    return names.takeError();
+  if (is_contained(*names, "help") || is_contained(*names, "h"))
+    return Request{.action = Request::Action::Help};
+  if (is_contained(*names, "version"))
+    return Request{.action = Request::Action::Version};
+
+  std::string errors;
+  raw_string_ostream errorStream(errors);
+  if (!cl::ParseCommandLineOptions(argc, argv, "", &errorStream)) {
+    StringRef cause = StringRef(errors).split(": ").second.split('\n').first;
+    return createStringError((cause.empty() ? "a flag is wrong" : cause) +
+                             "; see --help");
+  }
+  Expected<Request> request = RequestBuilder().build();
+  // MLIR's own output would run into the line that shows progress.
+  if (request)
+    request->showsProgress = none_of(
+        *names, [](StringRef name) { return name.starts_with("mlir-"); });
+  return request;
+}

@@ -1,0 +1,242 @@
+#include "driver/Outputs.h"
+
+#include "driver/Console.h"
+#include "lib/Formats/WriteFlatbuffer.h"
+#include "lib/Import/Signature.h"
+#include "lib/Placement/Placement.h"
+#include "lib/Runtime/Bundle.h"
+#include "lib/Runtime/Emit.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace tosac;
+
+//===----------------------------------------------------------------------===//
+// --emit and --compile-to
+//===----------------------------------------------------------------------===//
+
+static LogicalResult emitMlir(const Compilation &compilation, raw_ostream &os) {
+  // A report may still need the records that the closing pass removes.
+  OwningOpRef<ModuleOp> copy = ModuleOp(compilation.module).clone();
+  auto pm = PassManager::on<ModuleOp>(copy->getContext());
+  pm.enableVerifier(false);
+  if (failed(runPassText(
+          *copy, getClosingPassText(compilation.request, compilation.config),
+          pm)))
+    return failure();
+  OpPrintingFlags flags;
+  // Messages and reports after a dump should still point into the model.
+  if (!compilation.request.compileTo.empty())
+    flags.enableDebugInfo();
+  copy->print(os, flags);
+  os << "\n";
+  return success();
+}
+
+static LogicalResult emitFlatbuffer(ModuleOp module, raw_ostream &os) {
+  func::FuncOp entry = getEntryFunction(module);
+  if (!entry)
+    return emitError(module.getLoc())
+           << "the module has no entry function; start from the model";
+  if (failed(checkFitsUnits(module)))
+    return failure();
+  FailureOr<std::string> bytes = writeFlatbuffer(entry);
+  if (succeeded(bytes))
+    os << *bytes;
+  return bytes;
+}
+
+static LogicalResult addFile(const Compilation &compilation, EmitKind kind,
+                             StringRef path, OutputFiles &files) {
+  std::string contents;
+  llvm::raw_string_ostream os(contents);
+  auto emit = [&] {
+    switch (kind) {
+    case EmitKind::Flatbuffer:
+      return emitFlatbuffer(compilation.module, os);
+    case EmitKind::LLVM:
+      return emitLLVMIR(compilation.module, os);
+    case EmitKind::Assembly:
+      return emitAssembly(compilation.module, os);
+    case EmitKind::Header:
+      return emitHeader(compilation.module, os);
+    case EmitKind::Object:
+      return emitObject(compilation.module, os);
+    case EmitKind::Shared:
+      return emitSharedLibrary(compilation.module, os);
+    default:
+      return emitMlir(compilation, os);
+    }
+  };
+  if (failed(emit()))
+    return failure();
+  files.add(path, std::move(contents));
+  return success();
+}
+
+static LogicalResult addBundle(Compilation &compilation, OutputFiles &files) {
+  FailureOr<std::vector<BundleFile>> bundle =
+      buildBundle(compilation.module, [&] {
+        LogicalResult result = compilation.runThrough(Stage::Codegen);
+        setActivity("generating machine code");
+        return result;
+      });
+  if (failed(bundle))
+    return failure();
+
+  const std::string &folder = compilation.request.output;
+  files.addFolder(folder);
+  for (BundleFile &file : *bundle)
+    files.add(folder + "/" + file.name, std::move(file.contents));
+
+  // An earlier bundle may have had more regions.
+  if (!llvm::sys::fs::exists(folder + "/manifest.json"))
+    return success();
+  for (unsigned region = 0;; ++region) {
+    std::string name = "region" + std::to_string(region) + ".tosa";
+    if (llvm::is_contained(
+            llvm::map_range(*bundle, std::mem_fn(&BundleFile::name)), name))
+      continue;
+    if (!llvm::sys::fs::exists(folder + "/" + name))
+      return success();
+    files.addStale(folder + "/" + name);
+  }
+}
+
+LogicalResult tosac::addCompiledOutput(Compilation &compilation,
+                                       OutputFiles &files) {
+  const Request &request = compilation.request;
+  FailureOr<size_t> end = getRequestedEnd(request, compilation.config);
+  if (failed(end) || failed(compilation.runTo(*end)))
+    return failure();
+
+  // Any kind of MLIR text serves for a dump.
+  EmitKind kind = request.emit ? request.emit->kind : EmitKind::Linalg;
+  if (kind == EmitKind::Bundle)
+    return addBundle(compilation, files);
+  bool needsLLVM = request.emit && request.emit->stage == Stage::Codegen;
+  setActivity(needsLLVM ? "generating machine code" : "printing the result");
+  if (failed(addFile(compilation, kind, request.output, files)))
+    return failure();
+  std::string header = request.getHeaderPath();
+  return header.empty() ? success()
+                        : addFile(compilation, EmitKind::Header, header, files);
+}
+
+//===----------------------------------------------------------------------===//
+// --report and --compare
+//===----------------------------------------------------------------------===//
+
+static FailureOr<ReportFormat> getFormatFor(StringRef path) {
+  return orRefuse(getReportFormat(isStream(path) ? "" : path));
+}
+
+/// Flash and RAM are the point of compiling for size, so there they are worth
+/// generating code that nobody asked for.
+static bool isSizedForCpu(const Compilation &compilation) {
+  const Config &config = compilation.config;
+  const auto &options = config.steps[config.indexOf(Stage::Codegen)].options;
+  func::FuncOp entry = getEntryFunction(compilation.module);
+  auto isStatic = [](Type type) {
+    return isa<ShapedType>(type) && cast<ShapedType>(type).hasStaticShape();
+  };
+  return options.contains("size") && options.at("size") &&
+         compilation.profile.units.empty() && entry &&
+         llvm::all_of(entry.getArgumentTypes(), isStatic);
+}
+
+LogicalResult tosac::addReport(Compilation &compilation, OutputFiles &files) {
+  const Request &request = compilation.request;
+  FailureOr<ReportFormat> format = getFormatFor(request.report);
+  if (failed(format) ||
+      (!compilation.report && failed(compilation.runThrough(Stage::Place))))
+    return failure();
+
+  // --run may have compiled for another CPU than the target's.
+  if (!request.run &&
+      (compilation.hasRun(Stage::Codegen) || isSizedForCpu(compilation))) {
+    if (failed(compilation.runThrough(Stage::Codegen)))
+      return failure();
+    setActivity("measuring the code");
+    FailureOr<Footprint> footprint = measureFootprint(compilation.module);
+    if (failed(footprint))
+      return failure();
+    compilation.report->footprint = *footprint;
+  }
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  printReport(*compilation.report, *format, os);
+  files.add(request.report, std::move(text));
+  return success();
+}
+
+LogicalResult tosac::addComparison(const Request &request, ModuleOp module,
+                                   TimingScope &timing, OutputFiles &files) {
+  StringRef path = request.report.empty() ? request.output : request.report;
+  FailureOr<ReportFormat> format = getFormatFor(path);
+  if (failed(format))
+    return failure();
+
+  std::vector<Comparison> rows;
+  for (const std::string &target : request.compare) {
+    Request single = request;
+    single.target = target;
+    OwningOpRef<ModuleOp> copy = module.clone();
+    FailureOr<Compilation> compilation =
+        Compilation::start(single, *copy, timing);
+    // What import refuses is the model's fault, whatever the target.
+    if (failed(compilation) || (!compilation->hasRun(Stage::Import) &&
+                                failed(compilation->runThrough(Stage::Import))))
+      return failure();
+
+    Comparison &row = rows.emplace_back();
+    row.target = compilation->profile.name;
+    ScopedDiagnosticHandler keepRefusal(
+        module.getContext(), [&](Diagnostic &diagnostic) {
+          bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
+          if (isError && row.refusal.empty())
+            row.refusal = getShortMessage(diagnostic);
+          return success(isError);
+        });
+    if (failed(compilation->runThrough(Stage::Place)) && row.refusal.empty())
+      return failure();
+    row.report = std::move(compilation->report);
+  }
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  printComparison(rows, *format, os);
+  files.add(path, std::move(text));
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// --depfile
+//===----------------------------------------------------------------------===//
+
+static std::string escapeForMake(StringRef path) {
+  std::string escaped;
+  for (char c : path) {
+    if (c == ' ' || c == '#' || c == '$')
+      escaped += c == '$' ? '$' : '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+void tosac::addDepfile(const Compilation &compilation, OutputFiles &files) {
+  const Request &request = compilation.request;
+  llvm::SetVector<StringRef> read;
+  if (!isStream(request.model))
+    read.insert(request.model);
+  read.insert_range(compilation.profile.files);
+  read.insert_range(compilation.config.files);
+  read.insert_range(request.plugins);
+
+  std::string text = escapeForMake(request.output) + ":";
+  for (StringRef path : read)
+    text += " \\\n  " + escapeForMake(path);
+  files.add(request.depfile, text + "\n");
+}

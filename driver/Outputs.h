@@ -1,0 +1,27 @@
+// The files that a compilation makes. A failure has been printed.
+
+#ifndef TOSAC_DRIVER_OUTPUTS_H
+#define TOSAC_DRIVER_OUTPUTS_H
+
+#include "driver/Compilation.h"
+#include "lib/Support/Files.h"
+
+namespace tosac {
+
+/// Compiles as far as --emit or --compile-to needs, and adds the result.
+mlir::LogicalResult addCompiledOutput(Compilation &compilation,
+                                      OutputFiles &files);
+
+/// Compiles further if --report needs that, and adds the report.
+mlir::LogicalResult addReport(Compilation &compilation, OutputFiles &files);
+
+void addDepfile(const Compilation &compilation, OutputFiles &files);
+
+/// Places a copy of `module` for each target of --compare, and adds the table.
+mlir::LogicalResult addComparison(const Request &request, mlir::ModuleOp module,
+                                  mlir::TimingScope &timing,
+                                  OutputFiles &files);
+
+} // namespace tosac
+
+#endif // TOSAC_DRIVER_OUTPUTS_H

@@ -1,0 +1,101 @@
+// What the command line asks for. docs/command-line.md describes each flag.
+
+#ifndef TOSAC_DRIVER_REQUEST_H
+#define TOSAC_DRIVER_REQUEST_H
+
+#include "pipelines/Compile.h"
+
+#include "llvm/Support/Error.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tosac {
+
+enum class ExitStatus { Done = 0, Refused = 1, Mismatch = 2 };
+
+enum class EmitKind {
+  Tosa,
+  Flatbuffer,
+  Linalg,
+  LLVM,
+  Assembly,
+  Header,
+  Object,
+  Shared,
+  Bundle,
+};
+
+/// What the driver knows about one value of --emit.
+struct EmitInfo {
+  EmitKind kind;
+  llvm::StringRef name;
+  /// The extensions of -o that choose it, separated by spaces.
+  llvm::StringRef extensions;
+  /// The stage whose result it is made from.
+  Stage stage;
+  bool isText;
+};
+
+llvm::ArrayRef<EmitInfo> getEmitKinds();
+
+/// An element matches if it is within `absolute + relative * |expected|`.
+struct Tolerance {
+  double relative = 0;
+  double absolute = 0;
+};
+
+struct RunRequest {
+  std::vector<std::string> inputs, outputs, expected;
+  Tolerance tolerance;
+  unsigned repeat = 0;
+  bool guardPages = false;
+};
+
+/// A string that is empty was not given.
+struct Request {
+  enum class Action {
+    Compile,
+    Compare,
+    Help,
+    ListConfigs,
+    ListTargets,
+    PrintPipeline,
+    PrintTarget,
+    Version,
+  };
+  Action action = Action::Compile;
+
+  std::string model;
+  std::string target;
+  std::string config;
+  CompileOptions options;
+  std::vector<std::string> plugins;
+
+  /// Null if the output is a dump, or if there is none.
+  const EmitInfo *emit = nullptr;
+  /// "-" is standard output, here and in `report`.
+  std::string output = "-";
+  std::string report;
+  std::string depfile;
+  std::optional<RunRequest> run;
+  std::vector<std::string> compare;
+  std::string compileFrom, compileTo;
+
+  bool allowUnregisteredDialects = false;
+  bool splitInputFile = false;
+  bool verifyDiagnostics = false;
+  bool verifyEach = true;
+  bool showsProgress = true;
+
+  /// Where the C header goes, if one is written beside the output.
+  std::string getHeaderPath() const;
+};
+
+/// Refuses outputs that would be lost, or would destroy an input.
+llvm::Error checkPaths(const Request &request);
+
+} // namespace tosac
+
+#endif // TOSAC_DRIVER_REQUEST_H

@@ -1,0 +1,210 @@
+// The compiler's command line. It descends from `main`, through the model's
+// file and its parts, to one module. Every output is collected on the way and
+// written at the end, so that a refusal leaves nothing behind.
+
+#include "driver/Compilation.h"
+#include "driver/Console.h"
+#include "driver/Execute.h"
+#include "driver/Flags.h"
+#include "driver/Guard.h"
+#include "driver/Outputs.h"
+#include "lib/Formats/ReadModel.h"
+#include "lib/Support/Files.h"
+#include "lib/Support/Limits.h"
+#include "pipelines/Registration.h"
+
+#include "mlir/Tools/Plugins/PassPlugin.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+using namespace tosac;
+
+static ExitStatus toStatus(LogicalResult result) {
+  return succeeded(result) ? ExitStatus::Done : ExitStatus::Refused;
+}
+
+static ExitStatus processModule(const Request &request, ModuleOp module,
+                                TimingScope &timing, OutputFiles &files) {
+  if (request.action == Request::Action::Compare)
+    return toStatus(addComparison(request, module, timing, files));
+
+  FailureOr<Compilation> compilation =
+      Compilation::start(request, module, timing);
+  if (failed(compilation))
+    return ExitStatus::Refused;
+  ExitStatus status = ExitStatus::Done;
+  if (request.run)
+    status = compileAndRun(*compilation, files);
+  else if (request.emit || !request.compileTo.empty())
+    status = toStatus(addCompiledOutput(*compilation, files));
+  if (status == ExitStatus::Refused ||
+      (!request.report.empty() && failed(addReport(*compilation, files))))
+    return ExitStatus::Refused;
+  if (!request.depfile.empty())
+    addDepfile(*compilation, files);
+  return status;
+}
+
+/// `text` must be followed by a null.
+static ExitStatus processText(const Request &request, StringRef text,
+                              TimingScope &timing, OutputFiles &files) {
+  // Locations reach reports, dumps and code. They hold the file's name alone,
+  // so that those are the same from any folder.
+  StringRef path = request.model == "-" ? StringRef("<stdin>") : request.model;
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(text, llvm::sys::path::filename(path)),
+      SMLoc());
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.allowUnregisteredDialects(request.allowUnregisteredDialects);
+  context.printOpOnDiagnostic(false);
+
+  auto process = [&] {
+    setActivity("reading the model");
+    TimingScope reading = timing.nest("read");
+    OwningOpRef<ModuleOp> module = readModel(sources, context);
+    reading.stop();
+    return module ? processModule(request, *module, timing, files)
+                  : ExitStatus::Refused;
+  };
+  if (!request.verifyDiagnostics) {
+    DiagnosticPrinter printer(context, sources, path);
+    return process();
+  }
+
+  SourceMgrDiagnosticVerifierHandler verifier(sources, &context);
+  bool sawError = false;
+  ScopedDiagnosticHandler watcher(&context, [&](Diagnostic &diagnostic) {
+    sawError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
+    return failure();
+  });
+  ExitStatus status = process();
+  setActivity("");
+  if (failed(verifier.verify()))
+    return ExitStatus::Refused;
+  // A refusal that no diagnostic explains came from a flag or another file.
+  return sawError ? ExitStatus::Done : status;
+}
+
+static ExitStatus processModel(const Request &request, OutputFiles &files) {
+  auto buffer = orRefuse(readFile(request.model, maxModelFileBytes));
+  if (failed(buffer))
+    return ExitStatus::Refused;
+  if (request.showsProgress)
+    enableProgress();
+  DefaultTimingManager timingManager;
+  applyDefaultTimingManagerCLOptions(timingManager);
+  TimingScope timing = timingManager.getRootScope();
+
+  StringRef text = (*buffer)->getBuffer();
+  if (!request.splitInputFile)
+    return processText(request, text, timing, files);
+
+  ExitStatus status = ExitStatus::Done;
+  size_t linesBefore = 0;
+  for (StringRef part : llvm::split(text, "// -----")) {
+    // Blank lines keep the line numbers those of the whole file.
+    std::string padded = std::string(linesBefore, '\n') + part.str();
+    linesBefore += part.count('\n');
+    if (processText(request, padded, timing, files) != ExitStatus::Done)
+      status = ExitStatus::Refused;
+  }
+  return status;
+}
+
+static FailureOr<std::string> listShippedConfigs() {
+  FailureOr<std::vector<std::string>> names = orRefuse(getShippedConfigNames());
+  if (failed(names))
+    return failure();
+  std::string text;
+  for (const std::string &name : *names) {
+    FailureOr<Config> config = orRefuse(loadConfig(name));
+    if (failed(config))
+      return failure();
+    text += llvm::formatv("{0,-11} {1}\n", name, config->description);
+  }
+  return text;
+}
+
+/// The answer to a request that needs no model.
+static FailureOr<std::string> getAnswer(const Request &request) {
+  switch (request.action) {
+  case Request::Action::ListConfigs:
+    return listShippedConfigs();
+  case Request::Action::ListTargets: {
+    std::string text;
+    llvm::raw_string_ostream os(text);
+    if (llvm::Error error = listTargets(os))
+      return refuse(std::move(error));
+    return text;
+  }
+  case Request::Action::PrintPipeline:
+    return getPipelineText(request);
+  case Request::Action::PrintTarget: {
+    FailureOr<Profile> profile = loadRequestedProfile(request);
+    if (failed(profile))
+      return failure();
+    return StringRef(profile->json).rtrim().str() + "\n";
+  }
+  case Request::Action::Version:
+    return std::string("tosa-compile " TOSAC_VERSION
+                       " (LLVM " LLVM_VERSION_STRING ")\n");
+  default:
+    return getHelp();
+  }
+}
+
+static LogicalResult loadPlugin(const std::string &path) {
+  // The dynamic loader would not look for a bare name in the working folder.
+  bool isLocal = !StringRef(path).contains('/') && llvm::sys::fs::exists(path);
+  llvm::Expected<PassPlugin> plugin =
+      PassPlugin::load(isLocal ? "./" + path : path);
+  if (!plugin)
+    return refuse("--load-pass-plugin: " + llvm::toString(plugin.takeError()) +
+                  "; give a shared library built against MLIR " +
+                  Twine(LLVM_VERSION_MAJOR) +
+                  " that defines mlirGetPassPluginInfo");
+  plugin->registerPassRegistryCallbacks();
+  return success();
+}
+
+static ExitStatus processRequest(const Request &request, OutputFiles &files) {
+  registerPasses();
+  for (const std::string &path : request.plugins)
+    if (failed(loadPlugin(path)))
+      return ExitStatus::Refused;
+  if (request.action == Request::Action::Compile ||
+      request.action == Request::Action::Compare)
+    return processModel(request, files);
+
+  FailureOr<std::string> answer = getAnswer(request);
+  // For --print-pipeline, -o only chooses the kind, as in the real command.
+  bool usesOutput = request.action != Request::Action::PrintPipeline;
+  if (succeeded(answer))
+    files.add(usesOutput ? request.output : "-", std::move(*answer));
+  return toStatus(answer);
+}
+
+int main(int argc, char **argv) {
+  ExitStatus status = runGuarded([&] {
+    FailureOr<Request> request = orRefuse(parseCommandLine(argc, argv));
+    if (failed(request))
+      return ExitStatus::Refused;
+    OutputFiles files;
+    ExitStatus status = processRequest(*request, files);
+    setActivity("");
+    if (status != ExitStatus::Refused)
+      if (llvm::Error error = files.commit())
+        return toStatus(refuse(std::move(error)));
+    return status;
+  });
+  // LLVM would treat a standard error that was closed as a fatal error.
+  llvm::errs().clear_error();
+  return static_cast<int>(status);
+}
