@@ -1,0 +1,234 @@
+#include "lib/Specification/ShapeAnalysis.h"
+
+#include "lib/Specification/Rule.h"
+#include "lib/Support/Constants.h"
+#include "lib/Support/Limits.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace tosac;
+
+std::string tosac::formatExtents(ArrayRef<int64_t> extents) {
+  constexpr size_t shown = 2 * maxTensorRank;
+  std::string text = "[";
+  for (auto [i, extent] : llvm::enumerate(extents.take_front(shown)))
+    text += (i ? ", " : "") + (allKnown(extent) ? std::to_string(extent) : "?");
+  return text + (extents.size() > shown ? ", ...]" : "]");
+}
+
+InFlightDiagnostic tosac::emitViolation(const Violation &violation) {
+  // Operation::emitError could attach the op, and so print a weight.
+  return emitError(violation.op->getLoc())
+         << (violation.breaksSpecification ? "invalid TOSA: '" : "'")
+         << violation.op->getName() << "' " << violation.message;
+}
+
+/// What the type of `value` says.
+static std::optional<Extents> getDeclaredExtents(Value value) {
+  if (auto tensor = dyn_cast<RankedTensorType>(value.getType()))
+    return Extents(tensor.getShape());
+  if (auto shape = dyn_cast<tosa::shapeType>(value.getType()))
+    return Extents(shape.getRank(), openExtent);
+  return std::nullopt;
+}
+
+/// Adds what the type of `value` says to `extents`, unless they disagree.
+static bool meetDeclared(Extents &extents, Value value) {
+  std::optional<Extents> declared = getDeclaredExtents(value);
+  if (!declared)
+    return true;
+  if (failed(verifyCompatibleShape(extents, *declared)))
+    return false;
+  for (auto [extent, stated] : llvm::zip_equal(extents, *declared))
+    if (allKnown(stated))
+      extent = stated;
+  return true;
+}
+
+/// What is true of both.
+static std::optional<Extents> joinExtents(std::optional<Extents> left,
+                                          const std::optional<Extents> &right) {
+  if (!left || !right || left->size() != right->size())
+    return std::nullopt;
+  for (auto [extent, other] : llvm::zip_equal(*left, *right))
+    if (extent != other)
+      extent = openExtent;
+  return left;
+}
+
+ShapeAnalysis::ShapeAnalysis(ModuleOp module, Standard standard)
+    : standard(standard) {
+  for (auto variable : module.getOps<tosa::VariableOp>())
+    variables[variable.getSymName()] = variable;
+}
+
+void ShapeAnalysis::assume(Value argument, Extents shape) {
+  known[argument] = std::move(shape);
+}
+
+std::optional<Extents> ShapeAnalysis::lookup(Value value) const {
+  auto found = known.find(value);
+  return found == known.end() ? getDeclaredExtents(value) : found->second;
+}
+
+std::optional<Violation> ShapeAnalysis::run(Region &region) {
+  for (Operation &op : region.getOps())
+    if (std::optional<Violation> violation = visit(&op))
+      return violation;
+  return std::nullopt;
+}
+
+std::optional<Violation> ShapeAnalysis::define(OpResult result,
+                                               Extents extents) {
+  Operation *op = result.getOwner();
+  auto tensor = dyn_cast<TensorType>(result.getType());
+  if (!meetDeclared(extents, result))
+    return Violation{op, llvm::formatv("gives shape {0}, but declares {1}",
+                                       formatExtents(extents),
+                                       formatExtents(*getDeclaredExtents(result)))};
+  if (tensor && isa<tosa::TosaDialect>(op->getDialect())) {
+    if (llvm::any_of(extents, [](int64_t n) { return allKnown(n) && n < 1; }))
+      return Violation{op, "gives the empty shape " + formatExtents(extents)};
+    Type storage = getSignlessElementType(tensor.getElementType());
+    if (extents.size() > maxTensorRank ||
+        !getBytesWithinLimit(extents, getElementBytes(storage)))
+      return Violation{
+          op,
+          llvm::formatv("gives shape {0}, past the limit of {1} GiB and {2} "
+                        "axes for one tensor",
+                        formatExtents(extents), maxTensorBytes >> 30,
+                        maxTensorRank),
+          /*breaksSpecification=*/false};
+  }
+  known[result] = std::move(extents);
+  return std::nullopt;
+}
+
+/// An `arith` or `math` op on tensors has its operands' shape.
+static void inferSameShape(Rule &rule) {
+  if (!rule.op->hasTrait<OpTrait::Elementwise>() ||
+      rule.op->getNumOperands() == 0 ||
+      !llvm::all_of(rule.op->getResultTypes(), llvm::IsaPred<TensorType>))
+    return;
+  Extents shape = rule.get(rule.op->getOperand(0));
+  if (llvm::all_of(rule.op->getOperands(),
+                   [&](Value operand) { return rule.get(operand) == shape; }))
+    rule.results.assign(rule.op->getNumResults(), shape);
+}
+
+std::optional<Violation> ShapeAnalysis::visit(Operation *op) {
+  if (auto branch = dyn_cast<tosa::IfOp>(op))
+    return visitIf(branch);
+  if (auto loop = dyn_cast<tosa::WhileOp>(op))
+    return visitWhile(loop);
+  for (Region &region : op->getRegions())
+    if (std::optional<Violation> violation = run(region))
+      return violation;
+
+  // A loop's body is visited again when less has become known.
+  for (Value result : op->getResults())
+    known.erase(result);
+  if (!llvm::all_of(op->getOperands(),
+                    [&](Value operand) { return lookup(operand).has_value(); }))
+    return std::nullopt;
+
+  Rule rule(op, *this);
+  if (!applyShapeValueRule(rule) && !applyElementwiseRule(rule) &&
+      !applyWindowRule(rule) && !applyLayoutRule(rule))
+    inferSameShape(rule);
+  if (rule.violation)
+    return Violation{op, std::move(*rule.violation)};
+  for (auto [result, extents] : llvm::zip(op->getResults(), rule.results))
+    if (std::optional<Violation> violation = define(result, extents))
+      return violation;
+  return std::nullopt;
+}
+
+/// Passes `from` on to `to`, which keep only what is true of every such flow.
+/// Since knowledge only shrinks, repeating a loop's flows comes to rest.
+std::optional<Violation> ShapeAnalysis::flow(Operation *op, ValueRange from,
+                                             ValueRange to, StringRef fromName,
+                                             StringRef toName) {
+  if (from.size() != to.size())
+    return Violation{op, llvm::formatv("has {0} {1} for {2} {3}", from.size(),
+                                       fromName, to.size(), toName)};
+  for (auto [source, target] : llvm::zip_equal(from, to)) {
+    std::optional<Extents> extents = lookup(source);
+    if (!extents)
+      extents = getDeclaredExtents(target);
+    if (getElementTypeOrSelf(source) != getElementTypeOrSelf(target) ||
+        (extents && !meetDeclared(*extents, target)))
+      return Violation{op,
+                       llvm::formatv("has {0} that do not match its {1}: {2} "
+                                     "against {3}",
+                                     fromName, toName, source.getType(),
+                                     target.getType())};
+    auto [entry, isFirst] = known.try_emplace(target, extents);
+    if (!isFirst)
+      entry->second = joinExtents(entry->second, extents);
+  }
+  return std::nullopt;
+}
+
+std::optional<Violation> ShapeAnalysis::checkCondition(Operation *op,
+                                                       Value condition) {
+  Extents shape = lookup(condition).value_or(Extents());
+  if (getElementTypeOrSelf(condition).isInteger(1) &&
+      llvm::all_of(shape, [](int64_t n) { return n == 1 || !allKnown(n); }))
+    return std::nullopt;
+  return Violation{op, llvm::formatv("needs a condition of one i1, not {0}",
+                                     condition.getType())};
+}
+
+static ValueRange getYielded(Region &region) {
+  return region.front().back().getOperands();
+}
+
+std::optional<Violation> ShapeAnalysis::visitIf(tosa::IfOp op) {
+  std::optional<Violation> violation = checkCondition(op, op.getCondition());
+  for (Region &branch : op->getRegions()) {
+    if (!violation)
+      violation = flow(op, op.getInputList(), branch.getArguments(), "inputs",
+                       "branch arguments");
+    if (!violation)
+      violation = run(branch);
+    if (!violation)
+      violation = flow(op, getYielded(branch), op.getResults(),
+                       "branch results", "outputs");
+  }
+  return violation;
+}
+
+std::optional<Violation> ShapeAnalysis::visitWhile(tosa::WhileOp op) {
+  Region &test = op.getCondGraph(), &body = op.getBodyGraph();
+  auto getState = [&] {
+    return llvm::map_to_vector(op.getResults(),
+                               [&](Value result) { return lookup(result); });
+  };
+  // The results hold the state that is carried round the loop.
+  std::optional<Violation> violation =
+      flow(op, op.getInputList(), op.getResults(), "inputs", "outputs");
+  while (!violation) {
+    auto before = getState();
+    violation = flow(op, op.getResults(), test.getArguments(), "inputs",
+                     "condition arguments");
+    if (!violation)
+      violation = flow(op, op.getResults(), body.getArguments(), "inputs",
+                       "body arguments");
+    if (!violation)
+      violation = run(test);
+    if (!violation && getYielded(test).size() != 1)
+      violation = Violation{op, "needs a condition with exactly one result"};
+    if (!violation)
+      violation = checkCondition(op, getYielded(test).front());
+    if (!violation)
+      violation = run(body);
+    if (!violation)
+      violation = flow(op, getYielded(body), op.getResults(), "body results",
+                       "inputs");
+    if (getState() == before)
+      break;
+  }
+  return violation;
+}
