@@ -1,4 +1,4 @@
 tosac_add_library(Formats
   SOURCES
     ReadModel.cpp
-  LINK TosacSupport)
+  LINK TosacSpecification TosacSupport)

@@ -1,4 +1,5 @@
 #include "lib/Formats/ReadModel.h"
+#include "lib/Specification/VerifyModel.h"
 
 #include "mlir/Parser/Parser.h"
 
@@ -6,5 +7,8 @@ using namespace mlir;
 
 OwningOpRef<ModuleOp> tosac::readModel(llvm::SourceMgr &sources,
                                        MLIRContext &context) {
-  return parseSourceFile<ModuleOp>(sources, ParserConfig(&context));
+  auto module = parseSourceFile<ModuleOp>(sources, ParserConfig(&context, false));
+  if (!module || failed(verifyModel(*module, Standard::Exported)))
+    return nullptr;
+  return module;
 }

@@ -1,4 +1,13 @@
 tosac_add_library(Import
   SOURCES
+    ConvertToSignless.cpp
+    EvaluateElementwise.cpp
+    EvaluateLayout.cpp
+    FoldConstants.cpp
+    InferShapes.cpp
+    RecordSignature.cpp
+    RemoveNoOps.cpp
+    SelectEntry.cpp
     Signature.cpp
-  LINK TosacSupport)
+    VerifyImport.cpp
+  LINK TosacFormats TosacSpecification TosacSupport)

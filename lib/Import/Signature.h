@@ -5,6 +5,8 @@
 #ifndef TOSAC_LIB_IMPORT_SIGNATURE_H
 #define TOSAC_LIB_IMPORT_SIGNATURE_H
 
+#include "lib/Formats/PortNames.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -15,8 +17,6 @@ namespace tosac {
 
 /// The declared element type, such as `ui8` or `!quant.uniform<...>`.
 inline constexpr llvm::StringLiteral declaredTypeAttrName = "tosac.type";
-/// The model's name for an input or output, if it has one.
-inline constexpr llvm::StringLiteral declaredNameAttrName = "tosac.name";
 
 /// One input or output.
 struct Port {
