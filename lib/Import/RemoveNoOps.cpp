@@ -26,7 +26,8 @@ static bool clampsNothing(tosa::ClampOp op) {
 
 static bool isShapeOfAll(Value shape, int64_t entry) {
   std::optional<SmallVector<int64_t>> entries = getConstantShape(shape);
-  return entries && llvm::all_of(*entries, llvm::equal_to(entry));
+  return entries &&
+         llvm::all_of(*entries, [&](int64_t e) { return e == entry; });
 }
 
 /// Whether `op` gives the value of its first operand, whatever that is.
