@@ -71,7 +71,7 @@ struct Flags {
   Text config{this, "config", "NAME|FILE", "the pipeline config (default: the profile's)"};
   List inputShapes{this, "input-shape", "1x8x8x3", "pin an input's shape; repeat in argument order"};
   Text entry{this, "entry", "NAME", "the function to compile, if there are several"};
-  Text threads{this, "threads", "N", "threads that the generated code uses (default: 1)"};
+  Text threads{this, "threads", "N", "threads for the generated code (default: 1)"};
 
   Heading outputHeading{this, "Output"};
   Text output{this, "o", "FILE", "where to write (default: standard output)"};
@@ -149,7 +149,7 @@ Exit status: 0 done, 1 refused, 2 --expect did not match.
 )";
 
 std::string tosac::getHelp() {
-  constexpr size_t column = 30;
+  constexpr size_t column = 32;
   std::string text = helpIntroduction.str();
   for (auto [heading, flag] : getFlags().help) {
     if (!flag) {

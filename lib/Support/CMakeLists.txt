@@ -1,5 +1,12 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-tosac_add_library(Support SOURCES ${sources} LINK_PRIVATE nlohmann_json::nlohmann_json)
+tosac_add_library(Support
+  SOURCES
+    Constants.cpp
+    Files.cpp
+    Json.cpp
+    Limits.cpp
+    Npy.cpp
+    UpstreamPolicy.cpp
+  LINK_PRIVATE nlohmann_json::nlohmann_json)
 
 set_property(SOURCE Files.cpp PROPERTY COMPILE_DEFINITIONS
   TOSAC_INSTALLED_DATA="${CMAKE_INSTALL_PREFIX}/share/tosa-compile")
