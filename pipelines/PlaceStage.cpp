@@ -1,5 +1,9 @@
+#include "lib/Placement/Passes.h"
 #include "pipelines/Stages.h"
 
 using namespace mlir;
 
-void tosac::buildPlaceStage(OpPassManager &pm) {}
+void tosac::buildPlaceStage(OpPassManager &pm) {
+  pm.addPass(createPlaceOpsPass());
+  pm.addPass(createCheckPlacementPass());
+}

@@ -1,2 +1,9 @@
-add_library(TosacPlacement INTERFACE)
-tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Placement)
+tosac_add_library(Placement
+  SOURCES
+    Cost.cpp
+    Groups.cpp
+    Partition.cpp
+    Placement.cpp
+    PlaceOps.cpp
+    Roofline.cpp
+  LINK TosacSupport TosacTarget)

@@ -28,6 +28,8 @@ struct PlacedOp {
   std::string unit;
   /// An index into `Placement::regions`; none on the CPU.
   std::optional<size_t> region;
+  /// The rule by which the unit takes the op; null on the CPU.
+  const OpRule *rule = nullptr;
   /// Why the op is here, in one line.
   std::string reason;
   /// On an accelerator's CPU: every limit that the op breaks.

@@ -76,15 +76,18 @@ struct Rates {
   /// For ops that multiply nothing: elements of the larger of input and output.
   double elementsPerCycle = 1;
   /// Work is rounded up to whole blocks of output height, width and channels,
-  /// and to whole steps of input channels.
+  /// of input channels, and of the products that are summed into one output.
   std::array<int64_t, 3> block = {1, 1, 1};
   int64_t inputBlock = 1;
+  int64_t sumBlock = 1;
   /// Paid once by each op that is not fused into another.
   double opCycles = 0;
 };
 
 /// One way in which a unit takes an op. Every part must hold.
 struct OpRule {
+  /// The name of the op that the rule is for.
+  std::string op;
   /// Allowed element types, each as "input,weight,output" or "input,output".
   /// Empty allows any.
   std::vector<std::string> types;
@@ -95,6 +98,8 @@ struct OpRule {
   std::vector<std::string> followedBy;
   /// Ops that the unit applies to this op's result on its way out.
   std::vector<std::string> fuses;
+  /// Ops that the unit applies to this op's operands on their way in.
+  std::vector<std::string> fusesInputs;
   Rates rates;
   std::string pointer;
 };
@@ -109,6 +114,10 @@ struct Unit {
   Rates rates;
   /// Paid on each entry into a region.
   double launchCycles = 0;
+  /// Whether the profile gives a speed. If not, cost keeps no op off the unit.
+  bool hasRates = false;
+  /// Whether weights are entropy-coded in memory.
+  bool compressesWeights = false;
   std::string pointer;
 };
 
@@ -116,7 +125,7 @@ struct Memory {
   std::string name;
   int64_t bytes = 0;
   double bytesPerCycle = 1;
-  /// Constants live here, if any memory says so.
+  /// Constants live here; in the last memory, if none says so.
   bool holdsWeights = false;
 };
 
@@ -154,6 +163,8 @@ struct Profile {
 
   /// The policy for one of `getRewriteNames()`; `Never` where there is none.
   Policy policy(llvm::StringRef rewrite) const;
+  /// Null if there is none.
+  const Unit *findUnit(llvm::StringRef unitName) const;
 };
 
 /// The keys of "rewrites".

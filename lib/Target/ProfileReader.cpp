@@ -39,7 +39,7 @@ constexpr StringRef tosaExtensionNames[] = {
 /// `keys` and those of the rates, which a unit and an op hold directly.
 SmallVector<StringRef> withRateKeys(SmallVector<StringRef> keys) {
   keys.append({"macs_per_cycle", "float_macs_per_cycle", "elements_per_cycle",
-               "block", "input_block", "op_cycles"});
+               "block", "input_block", "sum_block", "op_cycles"});
   return keys;
 }
 
@@ -173,6 +173,7 @@ Rates ProfileReader::readRates(const Json &object, Rates rates) {
          rates.block.begin());
   rates.inputBlock =
       integer(object.find("input_block"), 1, 4096, rates.inputBlock);
+  rates.sumBlock = integer(object.find("sum_block"), 1, 4096, rates.sumBlock);
   rates.opCycles =
       number(object.find("op_cycles"), 0, largestRate, rates.opCycles);
   return rates;
@@ -238,9 +239,10 @@ std::string ProfileReader::readTypes(const Json &value, StringRef op) {
 OpRule ProfileReader::readRule(const Json &value, StringRef op,
                                const Unit &unit, const std::string &pointer) {
   OpRule rule;
+  rule.op = op;
   rule.pointer = pointer;
   if (!object(&value, withRateKeys({"types", "constant", "limits",
-                                    "followed_by", "fuses"})))
+                                    "followed_by", "fuses", "fuses_inputs"})))
     return rule;
   for (const Json &types : readNonEmptyArray(value.find("types")))
     rule.types.push_back(readTypes(types, op));
@@ -254,6 +256,13 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
   if (rule.fuses.size() > mostFused)
     fail(*value.find("fuses"),
          "too many fused ops; the limit is " + Twine(mostFused));
+  for (const std::string &next : rule.followedBy)
+    if (!is_contained(rule.fuses, next))
+      fail(*value.find("followed_by"),
+           "an op that must follow must also be fused; add " + quote(next) +
+               " to \"fuses\"");
+  rule.fusesInputs =
+      readChoices(value.find("fuses_inputs"), getOperatorNames(), "op");
   rule.rates = readRates(value, unit.rates);
   return rule;
 }
@@ -261,11 +270,15 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
 Unit ProfileReader::readUnit(const Json &value, size_t index) {
   Unit unit;
   unit.pointer = "/units/" + std::to_string(index);
-  if (!object(&value, withRateKeys({"name", "ops", "limits", "launch_cycles"})))
+  if (!object(&value, withRateKeys({"name", "ops", "limits", "launch_cycles",
+                                    "compresses_weights"})))
     return unit;
   unit.name = readName(require(value, "name"));
   unit.limits = readLimits(value.find("limits"), unit.pointer, "");
   unit.launchCycles = number(value.find("launch_cycles"), 0, largestRate);
+  unit.compressesWeights = boolean(value.find("compresses_weights"));
+  unit.hasRates =
+      value.find("macs_per_cycle") || value.find("elements_per_cycle");
   // A unit that gives only its MACs gets a vector lane for every 8 of them.
   unit.rates.elementsPerCycle = std::max(
       1.0, number(value.find("macs_per_cycle"), smallestRate, largestRate) / 8);
@@ -449,6 +462,13 @@ Policy Profile::policy(StringRef rewrite) const {
   assert(is_contained(rewriteNames, rewrite) && "not the name of a rewrite");
   auto found = rewrites.find(rewrite);
   return found == rewrites.end() ? Policy::Never : found->second;
+}
+
+const Unit *Profile::findUnit(StringRef unitName) const {
+  for (const Unit &unit : units)
+    if (unit.name == unitName)
+      return &unit;
+  return nullptr;
 }
 
 ArrayRef<StringRef> getRewriteNames() { return rewriteNames; }

@@ -111,10 +111,17 @@ Values weightSumOf(Operation *op) {
   int64_t taps = weight->size() / channels;
   if (weight->isSplat())
     return {taps * std::abs(weight->getInt(0) - zeroPoint)};
+  // TOSA's integer weights have at most 8 bits; reading them as bytes is much
+  // quicker than asking for each.
+  const char *bytes = weight->getElementType().isInteger(8)
+                          ? weight->getBytes().data()
+                          : nullptr;
   Values sums(channels, 0);
+  int64_t *sum = sums.data();
   for (int64_t i = 0, end = weight->size(); i < end; ++i)
-    sums[channelsLast ? i % channels : i / taps] +=
-        std::abs(weight->getInt(i) - zeroPoint);
+    sum[channelsLast ? i % channels : i / taps] +=
+        std::abs((bytes ? static_cast<int8_t>(bytes[i]) : weight->getInt(i)) -
+                 zeroPoint);
   return {*llvm::max_element(sums)};
 }
 

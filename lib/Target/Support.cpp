@@ -70,7 +70,7 @@ void addExtensionsForOp(Operation *op, SetVector<StringRef> &extensions) {
   for (auto [name, value] :
        llvm::zip(getOperandNames(getOperatorName(op)), op->getOperands())) {
     bool isParameter =
-        name.ends_with("_zp") || isa<tosa::shapeType>(value.getType()) ||
+        name.ends_with("_zp") ||
         llvm::is_contained({"multiplier", "shift", "table", "pad_const"}, name);
     if (isParameter && !getConstant(value))
       extensions.insert("dynamic");
@@ -99,6 +99,12 @@ void Findings::checkSubset(const TosaSubset &subset) {
     if (!llvm::is_contained(subset.extensions, extension))
       add("extension", extension, "one that the target declares",
           "/tosa/extensions");
+
+  // A region's inputs are tensors, so no shape can be handed to it.
+  for (auto [name, value] :
+       llvm::zip(getOperandNames(getOperatorName(op)), op->getOperands()))
+    if (isa<tosa::shapeType>(value.getType()) && !getConstant(value))
+      add(name, "computed at run time", "a constant", "/tosa/version");
 
   // Both profiles have the ops on i1 and i32 that indexing needs.
   bool isFloat = llvm::any_of(types, llvm::IsaPred<FloatType>);
@@ -216,9 +222,16 @@ Verdict evaluateByRules(const Profile &profile, const Unit &unit,
   return verdict;
 }
 
-/// The rule of an op before `op` that the unit takes, and that fuses `op`.
+/// The rule of an op next to `op` that the unit takes, and that fuses `op`.
 const OpRule *findFusingRule(const Profile &profile, const Unit &unit,
                              Operation *op) {
+  if (Operation *user = getOnlyUser(op);
+      user && unit.ops.contains(getOperatorName(user))) {
+    const OpRule *rule = evaluateByRules(profile, unit, user).rule;
+    if (rule && llvm::is_contained(getFusedInputs(*rule, user), op))
+      return rule;
+  }
+
   size_t longestChain = 0;
   for (const auto &[name, rules] : unit.ops)
     for (const OpRule &rule : rules)
@@ -297,6 +310,16 @@ SmallVector<Operation *> getFusedOps(const OpRule &rule, Operation *op) {
     next = getOnlyUser(next);
   }
   return chain;
+}
+
+SmallVector<Operation *> getFusedInputs(const OpRule &rule, Operation *op) {
+  SmallVector<Operation *> inputs;
+  for (Value operand : op->getOperands())
+    if (Operation *source = operand.getDefiningOp();
+        source && getOnlyUser(source) &&
+        llvm::is_contained(rule.fusesInputs, getOperatorName(source)))
+      inputs.push_back(source);
+  return inputs;
 }
 
 } // namespace tosac

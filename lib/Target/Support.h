@@ -46,7 +46,7 @@ bool isCompileTimeOp(mlir::Operation *op);
 /// Whether `op` computes nothing: it only moves or relabels elements.
 bool onlyMovesData(mlir::Operation *op);
 
-/// Whether `unit` takes `op`, alone or fused into the op that feeds it. Looks
+/// Whether `unit` takes `op`, alone or fused into a neighbour. Looks
 /// only at `op` and its neighbours, so `op` may be in a scratch block.
 Verdict evaluate(const Profile &profile, const Unit &unit, mlir::Operation *op);
 
@@ -58,6 +58,11 @@ Verdict evaluate(const Profile &profile, mlir::Operation *op);
 /// only user of the one before, and they come in the order of `rule.fuses`.
 llvm::SmallVector<mlir::Operation *> getFusedOps(const OpRule &rule,
                                                  mlir::Operation *op);
+
+/// The ops before `op` that a unit fuses into it by `rule`: those that only
+/// `op` uses and that `rule.fusesInputs` names.
+llvm::SmallVector<mlir::Operation *> getFusedInputs(const OpRule &rule,
+                                                    mlir::Operation *op);
 
 } // namespace tosac
 

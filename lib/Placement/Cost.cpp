@@ -1,0 +1,273 @@
+#include "lib/Placement/Cost.h"
+
+#include "lib/Placement/Groups.h"
+#include "lib/Placement/Roofline.h"
+#include "lib/Placement/Trace.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <map>
+#include <numeric>
+
+using namespace mlir;
+
+namespace tosac {
+namespace {
+
+/// The groups of a placement, by the index of their head.
+std::vector<FusedGroup> collectGroups(const Placement &placement) {
+  std::vector<FusedGroup> groups(placement.ops.size());
+  for (auto [index, placed] : llvm::enumerate(placement.ops)) {
+    groups[placed.fusedInto.value_or(index)].ops.push_back(placed.op);
+    if (!placed.fusedInto)
+      groups[index].head = placed.op;
+  }
+  return groups;
+}
+
+/// When each tensor in memory is alive, in indices of `Placement::ops`. A group
+/// reads and writes at the index of its last op.
+class Lifetimes {
+public:
+  struct Span {
+    size_t first, last;
+  };
+
+  Lifetimes(const Placement &placement, ArrayRef<FusedGroup> groups);
+
+  /// The live bytes at each index.
+  std::vector<int64_t> getLiveBytes() const;
+
+  llvm::MapVector<Value, Span> spans;
+  /// The index at which each op runs.
+  DenseMap<Operation *, size_t> steps;
+
+private:
+  void use(Value value, Operation *user, size_t step);
+
+  Trace trace;
+  size_t stepCount;
+  /// The tensor that each view's result lies in.
+  DenseMap<Value, Value> owners;
+  /// The last step inside each loop or branch.
+  DenseMap<Operation *, size_t> ends;
+};
+
+Lifetimes::Lifetimes(const Placement &placement, ArrayRef<FusedGroup> groups)
+    : trace(placement), stepCount(placement.ops.size()) {
+  SetVector<Operation *> holders;
+  for (auto [index, placed] : llvm::enumerate(placement.ops)) {
+    for (Operation *op : groups[placed.fusedInto.value_or(index)].ops)
+      steps[op] = index;
+    Operation *site =
+        placed.region ? placement.regions[*placed.region].call : placed.op;
+    for (Operation *outer = site->getParentOp(); !isa<ModuleOp>(outer);
+         outer = outer->getParentOp()) {
+      ends[outer] = index;
+      holders.insert(outer);
+    }
+  }
+  // The caller keeps a model's inputs only until their last use.
+  for (Operation *holder : holders)
+    if (auto function = dyn_cast<func::FuncOp>(holder))
+      for (Value argument : function.getArguments())
+        spans[argument] = {0, 0};
+
+  for (auto [index, placed] : llvm::enumerate(placement.ops)) {
+    const FusedGroup &group = groups[placed.fusedInto.value_or(index)];
+    if (placed.op != group.ops.back())
+      continue;
+    Operation *site =
+        placed.region ? placement.regions[*placed.region].call : placed.op;
+    for (Value input : Boundary(group.ops).inputs)
+      use(input, site, index);
+    if (llvm::all_of(group.ops, isView)) {
+      Value source = trace.getOrigin(group.ops.front()->getOperand(0));
+      owners[placed.op->getResult(0)] = owners.lookup_or(source, source);
+      continue;
+    }
+    for (Value result : placed.op->getResults())
+      spans[result] = {index, ends.lookup_or(placed.op, index)};
+  }
+  for (Operation *holder : holders)
+    for (Region &region : holder->getRegions())
+      for (Block &block : region)
+        if (!block.empty())
+          for (Value yielded : block.back().getOperands())
+            use(yielded, &block.back(), ends[holder]);
+}
+
+void Lifetimes::use(Value value, Operation *user, size_t step) {
+  value = trace.getOrigin(value);
+  value = owners.lookup_or(value, value);
+  auto *found = spans.find(value);
+  if (found == spans.end())
+    return;
+  // What a loop reads from outside, its next trip reads again.
+  for (Operation *outer = user->getParentOp(); !isa<func::FuncOp>(outer);
+       outer = outer->getParentOp())
+    if (steps.lookup(outer) >= found->second.first)
+      step = std::max(step, ends.lookup(outer));
+  found->second.last = std::max(found->second.last, step);
+}
+
+std::vector<int64_t> Lifetimes::getLiveBytes() const {
+  std::vector<int64_t> bytes(stepCount + 1);
+  for (const auto &[value, span] : spans) {
+    bytes[span.first] += getTensorBytes(value);
+    bytes[span.last + 1] -= getTensorBytes(value);
+  }
+  std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
+  return bytes;
+}
+
+const Unit *getUnitOf(const PlacedOp &placed, const Profile &profile) {
+  return placed.rule ? profile.findUnit(placed.unit) : nullptr;
+}
+
+int64_t countWeightBytes(const Placement &placement, const Profile &profile,
+                         Roofline &roofline) {
+  DenseSet<Value> seen;
+  int64_t bytes = 0;
+  for (const PlacedOp &placed : placement.ops)
+    for (Value operand : placed.op->getOperands())
+      if (Operation *source = operand.getDefiningOp();
+          source && isCompileTimeOp(source) && seen.insert(operand).second)
+        bytes += roofline.getStoredBytes(operand, getUnitOf(placed, profile));
+  return bytes;
+}
+
+/// Constants go to their memory and tensors fill the rest, nearest first.
+/// Whatever fits nowhere is counted against the last memory.
+std::vector<MemoryUse> fillMemories(const Profile &profile, int64_t weightBytes,
+                                    int64_t tensorBytes) {
+  std::vector<MemoryUse> uses;
+  int64_t left = weightBytes + tensorBytes;
+  for (const Memory &memory : profile.memories) {
+    bool hasWeights = &memory == getWeightMemory(profile);
+    uses.push_back({memory.name, memory.bytes,
+                    hasWeights ? std::min(memory.bytes, weightBytes) : 0});
+    left -= uses.back().usedBytes;
+  }
+  for (MemoryUse &use : uses) {
+    int64_t held = &use == &uses.back()
+                       ? left
+                       : std::min(left, use.capacityBytes - use.usedBytes);
+    use.usedBytes += held;
+    left -= held;
+  }
+  return uses;
+}
+
+std::vector<std::string> listAssumptions(const Placement &placement) {
+  bool open = false, control = false;
+  for (const PlacedOp &placed : placement.ops) {
+    control |= placed.op->getNumRegions() != 0;
+    for (Type type : placed.op->getResultTypes())
+      if (auto tensor = dyn_cast<TensorType>(type))
+        open |= !tensor.hasStaticShape();
+  }
+  std::vector<std::string> assumptions;
+  if (open)
+    assumptions.emplace_back(
+        "an open dimension counts as 1; pin it with --input-shape");
+  if (control)
+    assumptions.emplace_back("every branch and every loop body counts once");
+  return assumptions;
+}
+
+RegionCost addUpRegion(PlacedRegion region, ArrayRef<OpCost> ops,
+                       const Profile &profile, const Roofline &roofline) {
+  RegionCost cost;
+  for (const OpCost &op : ops.slice(region.begin, region.end - region.begin)) {
+    cost.macs += op.macs;
+    cost.cycles += op.cycles;
+    cost.trafficBytes += op.trafficBytes;
+    cost.peakBytes = std::max(cost.peakBytes, op.liveBytes);
+  }
+  for (ValueRange values : {ValueRange(region.call.getOperands()),
+                            ValueRange(region.call.getResults())})
+    cost.transferBytes += getTensorBytes(llvm::to_vector(values));
+  cost.cycles += roofline.getTransferCycles(cost.transferBytes, 0);
+  if (const Unit *unit = profile.findUnit(region.unit))
+    cost.cycles += unit->launchCycles;
+  return cost;
+}
+
+} // namespace
+
+Cost estimateCost(const Placement &placement, const Profile &profile) {
+  std::vector<FusedGroup> groups = collectGroups(placement);
+  Lifetimes lifetimes(placement, groups);
+  std::vector<int64_t> liveBytes = lifetimes.getLiveBytes();
+  Roofline roofline(profile);
+
+  Cost cost;
+  for (auto [index, placed] : llvm::enumerate(placement.ops)) {
+    int64_t live = liveBytes[lifetimes.steps[placed.op]];
+    OpCost &op = cost.ops.emplace_back();
+    if (const Unit *unit = getUnitOf(placed, profile); !placed.fusedInto)
+      op = unit
+               ? roofline.onUnit(groups[index], *unit, placed.rule->rates, live)
+               : roofline.onCpu(groups[index], live);
+    op.liveBytes = live;
+    cost.macs += op.macs;
+    cost.trafficBytes += op.trafficBytes;
+    if (!placed.region)
+      cost.cycles += op.cycles;
+    if (live > cost.peakBytes) {
+      cost.peakBytes = live;
+      cost.peakOp = placed.fusedInto.value_or(index);
+    }
+  }
+  for (const PlacedRegion &region : placement.regions) {
+    cost.regions.push_back(addUpRegion(region, cost.ops, profile, roofline));
+    cost.cycles += cost.regions.back().cycles;
+  }
+  cost.seconds = profile.clockHz ? cost.cycles / profile.clockHz : 0;
+  cost.weightBytes = countWeightBytes(placement, profile, roofline);
+  cost.memories = fillMemories(profile, cost.weightBytes, cost.peakBytes);
+  cost.assumptions = listAssumptions(placement);
+  return cost;
+}
+
+LogicalResult checkFitsMemory(const Placement &placement,
+                              const Profile &profile) {
+  if (profile.memories.empty())
+    return success();
+  Cost cost = estimateCost(placement, profile);
+  if (cost.memories.back().usedBytes <= cost.memories.back().capacityBytes)
+    return success();
+
+  int64_t capacity = 0;
+  for (const Memory &memory : profile.memories)
+    capacity += memory.bytes;
+  Operation *peak = placement.ops[cost.peakOp].op;
+  InFlightDiagnostic error = emitError(peak->getLoc());
+  error << llvm::formatv(
+      "the model does not fit the memories of '{0}': at this '{1}' it needs an "
+      "estimated {2} bytes ({3} of tensors and {4} of constants), and they "
+      "hold {5}; use smaller inputs, or add to \"memories\"",
+      profile.name, peak->getName(), cost.peakBytes + cost.weightBytes,
+      cost.peakBytes, cost.weightBytes, capacity);
+
+  Lifetimes lifetimes(placement, collectGroups(placement));
+  size_t step = lifetimes.steps[peak];
+  std::multimap<int64_t, Value, std::greater<>> alive;
+  for (const auto &[value, span] : lifetimes.spans)
+    if (span.first <= step && step <= span.last && getTensorBytes(value))
+      alive.emplace(getTensorBytes(value), value);
+  for (auto [bytes, value] : alive) {
+    Diagnostic &note = error.attachNote(value.getLoc()) << "alive: ";
+    if (auto argument = dyn_cast<BlockArgument>(value))
+      note << "input " << argument.getArgNumber();
+    else
+      note << "the result of '" << value.getDefiningOp()->getName() << "'";
+    note << ", " << value.getType() << ", " << bytes << " bytes";
+  }
+  return error;
+}
+
+} // namespace tosac

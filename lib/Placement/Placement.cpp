@@ -1,0 +1,169 @@
+#include "lib/Placement/Placement.h"
+
+#include "lib/Placement/Groups.h"
+#include "lib/Placement/Trace.h"
+#include "lib/Target/Operators.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace tosac {
+namespace {
+
+std::string joinViolations(ArrayRef<Violation> violations, StringRef between) {
+  return llvm::join(
+      llvm::map_to_vector(violations, std::mem_fn(&Violation::str)), between);
+}
+
+void explainCpuOp(PlacedOp &placed, const Profile &profile) {
+  placed.unit = profile.fallback.empty() ? "cpu" : profile.fallback;
+  if (profile.units.empty()) {
+    placed.reason = "the target is a CPU";
+    return;
+  }
+  if (auto kept = placed.op->getAttrOfType<StringAttr>(keptOnCpuAttrName)) {
+    placed.reason = kept.str();
+    return;
+  }
+  placed.violations = evaluate(profile, placed.op).violations;
+  placed.reason = placed.violations.empty()
+                      ? "the place stage did not move it"
+                      : joinViolations(placed.violations, "; ");
+}
+
+void explainUnitOp(PlacedOp &placed, StringRef unitName,
+                   const Profile &profile) {
+  placed.unit = unitName;
+  const Unit *unit = profile.findUnit(unitName);
+  if (!unit)
+    return;
+  Verdict verdict = evaluate(profile, *unit, placed.op);
+  placed.rule = verdict.rule;
+  placed.violations = std::move(verdict.violations);
+  placed.reason = placed.rule ? "within the limits of " + placed.rule->pointer
+                              : joinViolations(placed.violations, "; ");
+}
+
+void recordFusions(Placement &placement,
+                   const DenseMap<Operation *, size_t> &indices) {
+  auto placedOf = [&](Operation *op) -> PlacedOp & {
+    return placement.ops[indices.at(op)];
+  };
+  auto ruleOf = [&](Operation *op) -> const OpRule & {
+    static const OpRule alone;
+    const PlacedOp &placed = placedOf(op);
+    if (!placed.region)
+      return getCpuRule(op);
+    // An op that the unit takes only as a part of another has that one's rule.
+    bool ownRule = placed.rule && placed.rule->op == getOperatorName(op);
+    return ownRule ? *placed.rule : alone;
+  };
+  // Fusion never leaves a block, and so never leaves a region.
+  auto ops = llvm::map_to_vector(placement.ops,
+                                 [](PlacedOp &placed) { return placed.op; });
+  for (const FusedGroup &group :
+       formGroups(ops, ruleOf, [](Operation *, Operation *) { return true; })) {
+    for (Operation *op : group.ops) {
+      if (op == group.head)
+        continue;
+      PlacedOp &placed = placedOf(op);
+      placed.fusedInto = indices.at(group.head);
+      if (placed.region)
+        placed.reason = "fused into a " + getOperatorName(group.head).str();
+    }
+  }
+}
+
+} // namespace
+
+Placement getPlacement(ModuleOp module, const Profile &profile) {
+  Placement placement;
+  SymbolTable symbols(module);
+  auto add = [&](Operation *op) -> PlacedOp * {
+    if (isCompileTimeOp(op) || op->hasTrait<OpTrait::IsTerminator>())
+      return nullptr;
+    return &placement.ops.emplace_back(PlacedOp{.op = op});
+  };
+  auto addRegion = [&](func::FuncOp function, func::CallOp call) {
+    auto unit = function->getAttrOfType<StringAttr>(unitAttrName);
+    PlacedRegion region{function, call, unit.str(), placement.ops.size()};
+    for (Operation &op : function.getOps()) {
+      if (PlacedOp *placed = add(&op)) {
+        placed->region = placement.regions.size();
+        explainUnitOp(*placed, region.unit, profile);
+      }
+    }
+    region.end = placement.ops.size();
+    placement.regions.push_back(std::move(region));
+  };
+  for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+    if (function->hasAttr(unitAttrName))
+      continue;
+    function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      auto call = dyn_cast<func::CallOp>(op);
+      auto callee =
+          call ? symbols.lookup<func::FuncOp>(call.getCallee()) : nullptr;
+      if (callee && !callee.isExternal() &&
+          callee->hasAttrOfType<StringAttr>(unitAttrName))
+        addRegion(callee, call);
+      else if (PlacedOp *placed = add(op))
+        explainCpuOp(*placed, profile);
+    });
+  }
+
+  Trace trace(placement);
+  DenseMap<Operation *, size_t> indices;
+  for (auto [index, placed] : llvm::enumerate(placement.ops)) {
+    for (Value operand : placed.op->getOperands())
+      if (auto source = indices.find(trace.getOrigin(operand).getDefiningOp());
+          source != indices.end() &&
+          !llvm::is_contained(placed.inputs, source->second))
+        placed.inputs.push_back(source->second);
+    indices[placed.op] = index;
+  }
+  recordFusions(placement, indices);
+  return placement;
+}
+
+LogicalResult checkFitsUnits(ModuleOp module) {
+  const Profile *profile = getProfile(module);
+  if (!profile)
+    return failure();
+  if (profile->units.empty())
+    return success();
+
+  SmallVector<std::pair<Operation *, Verdict>> misfits;
+  size_t opCount = 0;
+  bool hasOpenShape = false;
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    function.walk<WalkOrder::PreOrder>([&](Block *block) {
+      for (Operation *op : getWorkingOps(*block)) {
+        ++opCount;
+        Verdict verdict = evaluate(*profile, op);
+        for (const Violation &violation : verdict.violations)
+          hasOpenShape |= violation.property == "open_dims";
+        if (!verdict.accepted())
+          misfits.emplace_back(op, std::move(verdict));
+      }
+    });
+  if (misfits.empty())
+    return success();
+
+  InFlightDiagnostic error = emitError(misfits.front().first->getLoc());
+  error << misfits.size() << " of the model's " << opCount << " ops "
+        << (misfits.size() == 1 ? "does" : "do") << " not fit '"
+        << profile->name << "'; "
+        << (hasOpenShape ? "pin the open dimensions with --input-shape"
+            : profile->fallback.empty()
+                ? "change the model, or give the profile a CPU as its "
+                  "\"fallback\""
+                : "use --emit=bundle to leave them to the CPU");
+  for (const auto &[op, verdict] : misfits)
+    error.attachNote(op->getLoc())
+        << "'" << op->getName() << "' does not fit\n  "
+        << joinViolations(verdict.violations, "\n  ");
+  return error;
+}
+
+} // namespace tosac

@@ -1,0 +1,52 @@
+// The time that one fused group takes. Placement decides by it, and the cost
+// report adds it up, so the two agree.
+
+#ifndef TOSAC_LIB_PLACEMENT_ROOFLINE_H
+#define TOSAC_LIB_PLACEMENT_ROOFLINE_H
+
+#include "lib/Placement/Cost.h"
+#include "lib/Placement/Groups.h"
+
+namespace tosac {
+
+/// The size of a tensor, with an open dimension as 1; 0 for any other value.
+int64_t getTensorBytes(mlir::Value value);
+int64_t getTensorBytes(llvm::ArrayRef<mlir::Value> values);
+
+/// Whether the op's result is its operand's memory under another type.
+bool isView(mlir::Operation *op);
+
+/// The memory that constants are read from; null if the profile declares none.
+const Memory *getWeightMemory(const Profile &profile);
+
+class Roofline {
+public:
+  explicit Roofline(const Profile &profile) : profile(profile) {}
+
+  /// `liveBytes` says how much of the group's traffic spills out of the nearest
+  /// memory; it is at least what the group itself reads and writes.
+  OpCost onUnit(const FusedGroup &group, const Unit &unit, const Rates &rates,
+                int64_t liveBytes = 0);
+  OpCost onCpu(const FusedGroup &group, int64_t liveBytes = 0);
+
+  /// The cycles to move `bytes` of tensors while `liveBytes` are alive.
+  double getTransferCycles(int64_t bytes, int64_t liveBytes) const;
+
+  /// The bytes of a constant as `unit` stores it; null is the CPU.
+  int64_t getStoredBytes(mlir::Value constant, const Unit *unit);
+
+private:
+  struct Traffic {
+    int64_t bytes = 0;
+    double tensorCycles = 0, weightCycles = 0;
+  };
+  Traffic getTraffic(const FusedGroup &group, const Unit *unit,
+                     int64_t liveBytes);
+
+  const Profile &profile;
+  llvm::DenseMap<mlir::Value, int64_t> compressedBytes;
+};
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_PLACEMENT_ROOFLINE_H
