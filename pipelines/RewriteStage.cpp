@@ -1,6 +1,35 @@
+#include "lib/Rewrite/Passes.h"
 #include "pipelines/Stages.h"
 
 using namespace mlir;
+using namespace tosac;
+
+/// Each rewrite runs once, after those that may give it candidates.
+static void addOptionalRewrites(OpPassManager &pm) {
+  // Types and data movement first, since they hide the patterns that follow.
+  pm.addPass(createCastIntoTransposePass());
+  pm.addPass(createNarrowI64Pass());
+  pm.addPass(createSliceOfConcatPass());
+  pm.addPass(createDropIdentitiesPass());
+  pm.addPass(createRemoveTransposesPass());
+
+  pm.addPass(createAffineIntoConvPass());
+  pm.addPass(createMergeRescalesPass());
+  pm.addPass(createNarrowReduceMaxPass());
+
+  // What makes convolutions, then what joins them, then what replaces them.
+  pm.addPass(createSumToDepthwisePass());
+  pm.addPass(createPadIntoAvgPoolPass());
+  pm.addPass(createTransposeConvToConvPass());
+  pm.addPass(createMatmulToConv1x1Pass());
+  pm.addPass(createPadIntoConvPass());
+  pm.addPass(createPadIntoMaxPoolPass());
+  pm.addPass(createConv1x1ToMatmulPass());
+  pm.addPass(createDepthwiseToMulPass());
+}
 
 void tosac::buildRewriteStage(OpPassManager &pm,
-                              const RewriteOptions &options) {}
+                              const RewriteOptions &options) {
+  if (options.optional)
+    addOptionalRewrites(pm);
+}

@@ -1,5 +1,30 @@
 tosac_add_library(Rewrite
   SOURCES
+    AffineIntoConv.cpp
+    CastIntoTranspose.cpp
+    Conv1x1ToMatmul.cpp
+    Convolutions.cpp
     Decisions.cpp
+    DepthwiseToMul.cpp
+    Draft.cpp
+    DropIdentities.cpp
+    LayoutRegion.cpp
+    MatmulToConv1x1.cpp
+    MergeRescales.cpp
+    NarrowI64.cpp
+    NarrowReduceMax.cpp
+    OptionalRewrite.cpp
+    PadIntoAvgPool.cpp
+    PadIntoConv.cpp
+    PadIntoMaxPool.cpp
+    Padding.cpp
+    RemarkDecisions.cpp
+    RemoveTransposes.cpp
+    Scaling.cpp
+    SliceOfConcat.cpp
+    Steering.cpp
+    SumToDepthwise.cpp
+    TosaBuilder.cpp
+    TransposeConvToConv.cpp
   LINK
-    TosacSupport TosacTarget)
+    TosacImport TosacSupport TosacTarget)

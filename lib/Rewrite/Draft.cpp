@@ -1,0 +1,103 @@
+#include "lib/Rewrite/Draft.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+using namespace tosac;
+
+Draft::Draft(Operation *root, unsigned form)
+    : TosaBuilder(root->getLoc(), root->getContext()), form(form),
+      anchor(root) {
+  setInsertionPointToEnd(&scratch);
+}
+
+void Draft::assignAnchors() {
+  for (Operation &op : llvm::reverse(scratch))
+    if (!anchors.try_emplace(&op, anchor).second)
+      break;
+}
+
+void Draft::placeBefore(Operation *op) {
+  assignAnchors();
+  anchor = op;
+  setLoc(op->getLoc());
+}
+
+void Draft::replace(Value original, Value replacement) {
+  if (replacement.getType() != original.getType())
+    replacement =
+        tensor::CastOp::create(*this, original.getType(), replacement);
+  originals.push_back(original);
+  replacements.push_back(replacement);
+}
+
+LogicalResult Draft::decline(const Twine &message) {
+  reasons = {{message.str()}};
+  return failure();
+}
+
+LogicalResult Draft::decline(StringRef what, const Twine &value,
+                             const Twine &bound) {
+  reasons = {{(what + " is " + value + ", must be " + bound).str(), value.str(),
+              bound.str()}};
+  return failure();
+}
+
+void Draft::note(const Twine &message) { reasons.push_back({message.str()}); }
+
+void Draft::dropUnusedOps() {
+  assignAnchors();
+  DenseSet<Operation *> needed;
+  for (Value replacement : replacements)
+    needed.insert(replacement.getDefiningOp());
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(scratch)))
+    if (op.use_empty() && !needed.contains(&op))
+      op.erase();
+}
+
+void Draft::inspect(function_ref<void(Operation *)> visit) {
+  dropUnusedOps();
+  SmallVector<std::pair<OpOperand *, Value>> moved;
+  for (auto [original, replacement] : llvm::zip(originals, replacements))
+    for (OpOperand &use : llvm::make_early_inc_range(original.getUses())) {
+      moved.emplace_back(&use, original);
+      use.set(replacement);
+    }
+  for (Operation &op : scratch)
+    visit(&op);
+  for (auto [use, original] : llvm::reverse(moved))
+    use->set(original);
+}
+
+/// Dead ops go at once, or they would count as users in the next decision.
+static void eraseIfUnused(RewriterBase &rewriter, ArrayRef<Value> values) {
+  llvm::SetVector<Operation *> pending;
+  auto addProducers = [&](ValueRange produced) {
+    for (Value value : produced)
+      if (Operation *producer = value.getDefiningOp())
+        pending.insert(producer);
+  };
+  addProducers(values);
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val();
+    if (op->getNumRegions() != 0 || !isOpTriviallyDead(op))
+      continue;
+    addProducers(op->getOperands());
+    rewriter.eraseOp(op);
+  }
+}
+
+SmallVector<Value> Draft::commit(RewriterBase &rewriter) {
+  dropUnusedOps();
+  for (Operation &op : llvm::make_early_inc_range(scratch)) {
+    op.remove();
+    rewriter.setInsertionPoint(anchors.lookup(&op));
+    rewriter.insert(&op);
+  }
+  rewriter.replaceAllUsesWith(originals, replacements);
+  eraseIfUnused(rewriter, originals);
+  return replacements;
+}

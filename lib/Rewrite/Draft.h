@@ -1,0 +1,65 @@
+// A replacement that is built beside the graph, so that the target can judge
+// it before anything changes.
+
+#ifndef TOSAC_LIB_REWRITE_DRAFT_H
+#define TOSAC_LIB_REWRITE_DRAFT_H
+
+#include "lib/Rewrite/Decisions.h"
+#include "lib/Rewrite/TosaBuilder.h"
+
+#include "mlir/IR/PatternMatch.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace tosac {
+
+/// Ops built here go to a scratch block, and vanish with the draft unless it is
+/// committed.
+class Draft : public TosaBuilder {
+public:
+  /// New ops take the location of `root`, and will go just before it.
+  Draft(mlir::Operation *root, unsigned form);
+
+  /// Which of the rewrite's equivalent forms to build.
+  unsigned getForm() const { return form; }
+
+  /// Ops built from now on take the location of `op`, and will go before it.
+  void placeBefore(mlir::Operation *op);
+
+  /// Has `replacement` stand for `original`. The types may differ in which
+  /// extents they know.
+  void replace(mlir::Value original, mlir::Value replacement);
+
+  /// Gives the reason why the rewrite would be wrong here, and fails. A
+  /// comparison gives what was found and what is needed.
+  mlir::LogicalResult decline(const llvm::Twine &message);
+  mlir::LogicalResult decline(llvm::StringRef what, const llvm::Twine &value,
+                              const llvm::Twine &bound);
+
+  /// Adds a fact to the decision, such as what was proved.
+  void note(const llvm::Twine &message);
+
+  llvm::ArrayRef<DecisionReason> getReasons() const { return reasons; }
+
+  /// Calls `visit` on each new op while the graph's users see the replacements,
+  /// since a unit may judge an op by what follows it.
+  void inspect(llvm::function_ref<void(mlir::Operation *)> visit);
+
+  /// Moves the new ops into the graph, and erases the ops that this leaves
+  /// unused. Returns the replacements.
+  llvm::SmallVector<mlir::Value> commit(mlir::RewriterBase &rewriter);
+
+private:
+  void assignAnchors();
+  void dropUnusedOps();
+
+  mlir::Block scratch;
+  unsigned form;
+  mlir::Operation *anchor;
+  llvm::DenseMap<mlir::Operation *, mlir::Operation *> anchors;
+  llvm::SmallVector<mlir::Value> originals, replacements;
+  llvm::SmallVector<DecisionReason, 1> reasons;
+};
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_REWRITE_DRAFT_H

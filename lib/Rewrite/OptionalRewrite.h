@@ -1,0 +1,99 @@
+// The one mechanism behind every optional rewrite. A rewrite only finds its
+// candidates and drafts their replacements. Whether it fires, and the record of
+// why, are settled here.
+
+#ifndef TOSAC_LIB_REWRITE_OPTIONALREWRITE_H
+#define TOSAC_LIB_REWRITE_OPTIONALREWRITE_H
+
+#include "lib/Rewrite/Draft.h"
+#include "lib/Rewrite/Patterns.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace tosac {
+
+/// The ops that a rewrite would replace. Empty if there is no candidate.
+using Candidate = llvm::SmallVector<mlir::Operation *, 4>;
+
+struct RewriteTraits {
+  /// The rewrite's name in profiles.
+  llvm::StringRef name;
+  /// The rewrite that undoes this one, if any. Neither touches what the other
+  /// made, so no mix of policies can loop.
+  llvm::StringRef inverse;
+  /// The rewrite is meant to help the unit, so even `always` yields where it
+  /// would push an op past one of the unit's limits.
+  bool respectsLimits = false;
+  /// How many equivalent forms the rewrite knows, best first. `if-unsupported`
+  /// takes the first that a unit accepts.
+  unsigned forms = 1;
+};
+
+class OptionalRewrite : public mlir::RewritePattern {
+public:
+  /// Without `steering` the rewrite fires wherever it is right.
+  OptionalRewrite(llvm::StringRef rootName, mlir::MLIRContext *context,
+                  RewriteTraits traits, Steering *steering);
+  /// For a rewrite whose candidates start at any op.
+  OptionalRewrite(mlir::MLIRContext *context, RewriteTraits traits,
+                  Steering *steering);
+
+  mlir::LogicalResult
+  matchAndRewrite(mlir::Operation *root,
+                  mlir::PatternRewriter &rewriter) const final;
+
+  const RewriteTraits &getTraits() const { return traits; }
+
+  /// Looks only at the graph's outline. Whatever a user would expect to be
+  /// rewritten is a candidate, so that its draft can say why it was not.
+  virtual Candidate findCandidate(mlir::Operation *root) const = 0;
+
+  /// Drafts the replacement, or declines. It must not change the graph.
+  virtual mlir::LogicalResult draftReplacement(const Candidate &candidate,
+                                               Draft &draft) const = 0;
+
+protected:
+  /// Runs once the graph uses `replacements`.
+  virtual void finish(llvm::ArrayRef<mlir::Value> replacements,
+                      mlir::PatternRewriter &rewriter) const {}
+
+private:
+  RewriteTraits traits;
+  Steering *steering;
+};
+
+/// A rewrite whose candidates are found from an `OpT` on ranked tensors. That
+/// op must come first in the candidate.
+template <typename OpT>
+class OptionalOpRewrite : public OptionalRewrite {
+public:
+  OptionalOpRewrite(mlir::MLIRContext *context, RewriteTraits traits,
+                    Steering *steering)
+      : OptionalRewrite(OpT::getOperationName(), context, traits, steering) {}
+
+  virtual Candidate match(OpT op) const = 0;
+  virtual mlir::LogicalResult build(OpT op, const Candidate &candidate,
+                                    Draft &draft) const = 0;
+
+  Candidate findCandidate(mlir::Operation *root) const final {
+    return hasRanks(root) ? match(llvm::cast<OpT>(root)) : Candidate();
+  }
+  mlir::LogicalResult draftReplacement(const Candidate &candidate,
+                                       Draft &draft) const final {
+    return build(llvm::cast<OpT>(candidate.front()), candidate, draft);
+  }
+};
+
+using PopulateFunction = void (*)(mlir::RewritePatternSet &, Steering *);
+
+/// The body of a rewrite's pass: applies the patterns as the module's profile
+/// says, and records the decisions. `policy`, unless empty, overrides the
+/// profile's, which may then be absent.
+mlir::LogicalResult runRewrite(mlir::ModuleOp module, llvm::StringRef policy,
+                               PopulateFunction populate);
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_REWRITE_OPTIONALREWRITE_H
