@@ -121,7 +121,7 @@ struct CheckPlacementPass : impl::CheckPlacementPassBase<CheckPlacementPass> {
             << placed.unit << "', but the target '" << profile->name
             << "' does not run it there; compile again from before the place "
                "stage";
-      for (const Violation &violation : placed.violations)
+      for (const FailedLimit &violation : placed.violations)
         error.attachNote() << violation.str();
       return signalPassFailure();
     }

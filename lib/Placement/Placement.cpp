@@ -11,9 +11,10 @@ using namespace mlir;
 namespace tosac {
 namespace {
 
-std::string joinViolations(ArrayRef<Violation> violations, StringRef between) {
+std::string joinViolations(ArrayRef<FailedLimit> violations,
+                           StringRef between) {
   return llvm::join(
-      llvm::map_to_vector(violations, std::mem_fn(&Violation::str)), between);
+      llvm::map_to_vector(violations, std::mem_fn(&FailedLimit::str)), between);
 }
 
 void explainCpuOp(PlacedOp &placed, const Profile &profile) {
@@ -141,7 +142,7 @@ LogicalResult checkFitsUnits(ModuleOp module) {
       for (Operation *op : getWorkingOps(*block)) {
         ++opCount;
         Verdict verdict = evaluate(*profile, op);
-        for (const Violation &violation : verdict.violations)
+        for (const FailedLimit &violation : verdict.violations)
           hasOpenShape |= violation.property == "open_dims";
         if (!verdict.accepted())
           misfits.emplace_back(op, std::move(verdict));

@@ -33,7 +33,7 @@ struct PlacedOp {
   /// Why the op is here, in one line.
   std::string reason;
   /// On an accelerator's CPU: every limit that the op breaks.
-  std::vector<Violation> violations;
+  std::vector<FailedLimit> violations;
   /// The indices of the ops that compute its operands, across calls.
   std::vector<size_t> inputs;
   /// The index of the op that the unit fuses this one into.

@@ -33,7 +33,7 @@ public:
         {unit.name, property.str(), value.str(), bound.str(), pointer.str()});
   }
 
-  std::vector<Violation> violations;
+  std::vector<FailedLimit> violations;
 
 private:
   void checkLevel8k();
@@ -255,7 +255,7 @@ const OpRule *findFusingRule(const Profile &profile, const Unit &unit,
 
 } // namespace
 
-std::string Violation::str() const {
+std::string FailedLimit::str() const {
   return unit + ": " + property + " is " + value + ", must be " + bound + " (" +
          pointer + ")";
 }

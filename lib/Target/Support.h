@@ -14,7 +14,7 @@
 namespace tosac {
 
 /// One thing that keeps an op off a unit.
-struct Violation {
+struct FailedLimit {
   std::string unit;
   /// Such as "stride", "types" or "op".
   std::string property;
@@ -29,12 +29,14 @@ struct Violation {
   std::string str() const;
 };
 
+using Violation = FailedLimit;
+
 struct Verdict {
   /// The unit that takes the op, and the rule by which it does; else null.
   const Unit *unit = nullptr;
   const OpRule *rule = nullptr;
   /// If none does: every failed limit, of each unit's closest alternative.
-  std::vector<Violation> violations;
+  std::vector<FailedLimit> violations;
 
   bool accepted() const { return unit != nullptr; }
 };
