@@ -1,3 +1,4 @@
+#include "lib/Lowering/Lowering.h"
 #include "lib/Lowering/Passes.h"
 #include "lib/Lowering/Patterns.h"
 #include "lib/Support/UpstreamPolicy.h"
@@ -48,8 +49,8 @@ static LogicalResult matchInputSizes(Operation *op, PatternRewriter &rewriter) {
 template <typename... OpTs>
 static void addMatchInputSizes(RewritePatternSet &patterns) {
   (patterns.add(+[](OpTs op, PatternRewriter &rewriter) {
-     return matchInputSizes(op, rewriter);
-   }),
+    return matchInputSizes(op, rewriter);
+  }),
    ...);
 }
 
@@ -77,12 +78,17 @@ static LogicalResult applyUpstreamLowerings(ModuleOp module) {
   RewritePatternSet patterns(module.getContext());
   populateTrustedLoweringPatterns(converter, patterns);
 
-  // A TOSA op is neither legal nor illegal: one that stays is no failure here,
-  // and the contract check says why it stayed.
+  // No op is illegal: the contract check says why one stayed. Upstream crashes
+  // on types that import does not leave, so those ops are left alone.
   ConversionTarget target(*module.getContext());
-  target.addLegalDialect<arith::ArithDialect, linalg::LinalgDialect,
-                         math::MathDialect, scf::SCFDialect,
-                         tensor::TensorDialect>();
+  target.markUnknownOpDynamicallyLegal(
+      [](Operation *op) -> std::optional<bool> {
+        if (!isa_and_present<tosa::TosaDialect>(op->getDialect()) ||
+            lowering::hasUnrankedTensor(op) ||
+            lowering::hasExporterElementType(op))
+          return true;
+        return std::nullopt;
+      });
   return applyPartialConversion(module, target, std::move(patterns),
                                 getConversionConfig());
 }
