@@ -1,2 +1,21 @@
-add_library(TosacCodegen INTERFACE)
-tosac_tablegen(Passes.td Passes.h.inc -gen-pass-decls -name Codegen)
+tosac_add_library(Codegen
+  SOURCES
+    ArenaPacking.cpp
+    Boundary.cpp
+    Bufferize.cpp
+    Buffers.cpp
+    CarriedBuffers.cpp
+    CheckCodegen.cpp
+    CustomCalls.cpp
+    Dialects.cpp
+    EmulateNarrowFloats.cpp
+    FlattenModel.cpp
+    Interface.cpp
+    LowerBuffers.cpp
+    LowerToLLVM.cpp
+    LowerToLoops.cpp
+    PlanArena.cpp
+    Statuses.cpp
+    TimeSteps.cpp
+  LINK
+    TosacImport TosacKernels TosacLowering TosacSupport TosacTarget)

@@ -21,7 +21,7 @@ constexpr int64_t bufferAlignment = 64;
 int64_t getStorageBytes(mlir::Type elementType);
 
 /// A dense, row-major tensor that crosses the C interface.
-struct Port {
+struct TensorPort {
   /// The model's name for it: any bytes, or none.
   std::string name;
   /// Static. The element is a float, or an integer that is unsigned where the
@@ -36,7 +36,7 @@ struct Port {
 /// A C function that the user provides for a `tosa.custom` operator.
 struct CustomFunction {
   std::string symbol, domain, operatorName;
-  std::vector<Port> inputs, outputs;
+  std::vector<TensorPort> inputs, outputs;
 };
 
 /// A kernel or loop nest that is timed on its own.
@@ -51,7 +51,7 @@ struct TimedStep {
 struct ModelInterface {
   /// The prefix of the C functions.
   std::string name;
-  std::vector<Port> inputs, outputs;
+  std::vector<TensorPort> inputs, outputs;
   int64_t arenaBytes = 0;
   /// What each status of the run function means; the first is status 1.
   std::vector<std::string> failures;
@@ -60,6 +60,11 @@ struct ModelInterface {
   bool callsRegions = false;
   /// Empty unless the model was compiled for profiling.
   std::vector<TimedStep> steps;
+
+  std::string getRunSymbol() const { return name + "_run"; }
+  std::string getInitSymbol() const { return name + "_init"; }
+  std::string getArenaBytesSymbol() const { return name + "_arena_bytes"; }
+  std::string getRunRegionSymbol() const { return name + "_run_region"; }
 };
 
 /// Reads the interface of a module that the codegen stage has compiled.
@@ -67,6 +72,12 @@ mlir::FailureOr<ModelInterface> getModelInterface(mlir::ModuleOp module);
 
 /// Replaces the module's record of its interface.
 void setModelInterface(mlir::ModuleOp module, const ModelInterface &interface);
+
+/// Marks a generated kernel, which is tuned already: LLVM must not reshape it.
+/// This mark and the next stay on a function from MLIR to LLVM IR.
+constexpr llvm::StringLiteral tunedAttrName = "tosac.kernel";
+/// Marks a function of plain loops that LLVM may vectorise.
+constexpr llvm::StringLiteral vectorizeAttrName = "tosac.vectorize";
 
 /// Code compiled for profiling calls `void (int32_t step)` by this name as each
 /// step begins, and with -1 as it ends.

@@ -11,7 +11,7 @@ namespace tosac {
 #include "lib/Codegen/Passes.h.inc"
 
 /// Registers the dialects and interface models that only code generation needs.
-inline void registerCodegenDialects(mlir::DialectRegistry &registry) {}
+void registerCodegenDialects(mlir::DialectRegistry &registry);
 
 } // namespace tosac
 

@@ -1,1 +1,118 @@
 include "mlir/Pass/PassBase.td"
+
+def FlattenModelPass : Pass<"tosac-flatten-model", "mlir::ModuleOp"> {
+  let summary = "Leave one function with static inputs and outputs";
+  let description = [{
+    Inlines every call, and propagates static shapes through casts. An input or
+    output that still has an open dimension is an error.
+  }];
+  let dependentDialects = [
+    "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
+    "mlir::tensor::TensorDialect"
+  ];
+}
+
+def BufferizePass : Pass<"tosac-bufferize", "mlir::ModuleOp"> {
+  let summary = "Give the model its C interface, and each tensor a buffer";
+  let description = [{
+    Turns the flattened entry function into `<name>_run`, which takes pointers
+    to the arena, the inputs and the outputs, and adds `<name>_init`. Constants
+    become read-only bytes, variables take the start of the arena, and
+    `tosa.custom` becomes a call.
+
+    Afterwards every memref is a view of one `memref.alloc` or one pointer:
+    none is carried by control flow. Inputs are never written, and a result is
+    computed in the caller's buffer unless it is part of another tensor.
+  }];
+  let options = [
+    Option<"name", "name", "std::string", [{"model"}],
+           "Prefix of the C functions">
+  ];
+  let dependentDialects = [
+    "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
+    "mlir::bufferization::BufferizationDialect", "mlir::cf::ControlFlowDialect",
+    "mlir::func::FuncDialect", "mlir::linalg::LinalgDialect",
+    "mlir::LLVM::LLVMDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect", "mlir::tensor::TensorDialect"
+  ];
+}
+
+def TimeStepsPass : Pass<"tosac-time-steps", "mlir::ModuleOp"> {
+  let summary = "Announce each kernel and loop nest to the profiler";
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::func::FuncDialect"
+  ];
+}
+
+def LowerToLoopsPass : Pass<"tosac-lower-to-loops", "mlir::ModuleOp"> {
+  let summary = "Turn Linalg ops and strided copies into plain loops";
+  let description = [{
+    Each loop nest becomes a function of its own, so LLVM's time grows linearly
+    with the model, equal nests are merged, and distinct buffers are `noalias`.
+  }];
+  let options = [
+    Option<"vectorize", "vectorize", "bool", "false",
+           "Let LLVM vectorise the loops">
+  ];
+  let dependentDialects = [
+    "mlir::affine::AffineDialect", "mlir::arith::ArithDialect",
+    "mlir::func::FuncDialect", "mlir::linalg::LinalgDialect",
+    "mlir::LLVM::LLVMDialect", "mlir::memref::MemRefDialect",
+    "mlir::scf::SCFDialect"
+  ];
+}
+
+def PlanArenaPass : Pass<"tosac-plan-arena", "mlir::ModuleOp"> {
+  let summary = "Place every buffer in the caller's arena";
+  let description = [{
+    Replaces each `memref.alloc` by an aligned part of the arena. Two buffers
+    share bytes only if no op runs while both are alive. Adds
+    `<name>_arena_bytes`.
+  }];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::func::FuncDialect",
+    "mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def EmulateNarrowFloatsPass
+    : Pass<"tosac-emulate-narrow-floats", "mlir::ModuleOp"> {
+  let summary = "Hold f16, bf16 and fp8 as integers, and compute in f32";
+  let description = [{
+    Needs no memref. Every result is rounded once, to nearest and ties to
+    even. LLVM has no fp8, and for the others it calls helpers that many C
+    libraries lack.
+  }];
+  let dependentDialects = ["mlir::arith::ArithDialect"];
+}
+
+def LowerBuffersPass : Pass<"tosac-lower-buffers", "mlir::ModuleOp"> {
+  let summary = "Turn memrefs into bare pointers";
+  let description = [{
+    Needs a planned arena. Integers are stored as `getStorageBytes` describes,
+    and floats narrower than f32 as their bits.
+  }];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::LLVM::LLVMDialect"
+  ];
+}
+
+def LowerToLLVMPass : Pass<"tosac-lower-to-llvm", "mlir::ModuleOp"> {
+  let summary = "Convert what is left to the LLVM dialect";
+  let description = [{
+    `index` gets the width of the target's pointers. A failed `cf.assert`
+    returns from every function up to `<name>_run`, whose status names it.
+  }];
+  let options = [
+    Option<"size", "size", "bool", "false", "Have LLVM prefer small code">
+  ];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::cf::ControlFlowDialect",
+    "mlir::func::FuncDialect", "mlir::LLVM::LLVMDialect",
+    "mlir::ub::UBDialect", "mlir::vector::VectorDialect"
+  ];
+}
+
+def CheckCodegenPass : Pass<"tosac-check-codegen", "mlir::ModuleOp"> {
+  let summary = "Check that only the LLVM dialect is left";
+}

@@ -13,13 +13,15 @@ namespace tosac {
 struct RunOptions {
   /// How many timed calls follow the first call.
   unsigned repeat = 0;
-  /// Makes a stray access a fault: inputs are read-only, and the model runs
-  /// once with an unmapped page before each buffer and once with one after it.
+  /// Inputs are always read-only, and each buffer begins after an unmapped
+  /// page. This adds a call in which each ends before one, and compares the
+  /// results.
   bool guardPages = false;
 };
 
 struct RunResult {
-  /// The results of the first call on a new instance, laid out as their `Port`.
+  /// The results of the first call on a new instance, laid out as their
+  /// `TensorPort`.
   std::vector<std::vector<char>> outputs;
   /// The time of each timed call.
   std::vector<double> seconds;
@@ -30,11 +32,14 @@ struct RunResult {
 };
 
 /// Loads the model's machine code into this process and calls it. Each input
-/// is laid out as its `Port` says. A failure, which includes a status other
-/// than 0, has been reported as a diagnostic.
+/// is laid out as its `TensorPort` says. A failure, which includes a status
+/// other than 0, has been reported as a diagnostic.
 mlir::FailureOr<RunResult> runModel(mlir::ModuleOp module,
                                     llvm::ArrayRef<llvm::ArrayRef<char>> inputs,
                                     const RunOptions &options);
+
+/// The middle of `values`, which must not be empty.
+double getMedian(std::vector<double> values);
 
 /// Prints one line on the timed calls, of which there must be at least one.
 void printTiming(const RunResult &result, llvm::raw_ostream &os);

@@ -1,0 +1,48 @@
+// The steps of `tosac-bufferize`.
+
+#ifndef TOSAC_LIB_CODEGEN_BUFFERIZE_H
+#define TOSAC_LIB_CODEGEN_BUFFERIZE_H
+
+#include "lib/Codegen/Interface.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Builders.h"
+
+namespace tosac {
+
+/// The module's read-only data. Equal attributes share one global.
+class ConstantPool {
+public:
+  explicit ConstantPool(mlir::ModuleOp module) : module(module) {}
+
+  /// The address of `elements` in their storage layout.
+  mlir::FailureOr<mlir::Value> getAddress(mlir::OpBuilder &builder,
+                                          mlir::Location loc,
+                                          mlir::Attribute elements);
+
+private:
+  mlir::ModuleOp module;
+  llvm::DenseMap<mlir::Attribute, mlir::LLVM::GlobalOp> globals;
+};
+
+/// The tensor in `buffer`, which nothing else may use from here on.
+mlir::Value adoptBuffer(mlir::OpBuilder &builder, mlir::Location loc,
+                        mlir::Value buffer, bool writable);
+
+/// Replaces `entry` by the run and init functions, and its arguments, results,
+/// variables and constants by buffers. Returns the run function.
+mlir::FailureOr<mlir::func::FuncOp> lowerBoundary(mlir::func::FuncOp entry,
+                                                  ConstantPool &pool,
+                                                  ModelInterface &interface);
+
+/// Replaces each `tosa.custom` by a call on buffers.
+mlir::LogicalResult lowerCustomOps(mlir::func::FuncOp run, ConstantPool &pool,
+                                   ModelInterface &interface);
+
+/// Gives each memref that control flow carries or selects a buffer of its own.
+mlir::LogicalResult pinCarriedBuffers(mlir::func::FuncOp run);
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_CODEGEN_BUFFERIZE_H

@@ -1,0 +1,192 @@
+// `tosa.custom` as a call to the user's code:
+//
+//   int <name>_custom_<operator>(attributes, attribute_bytes, in..., out...)
+//   int <name>_run_region(region, inputs[], outputs[])
+
+#include "lib/Codegen/Bufferize.h"
+#include "lib/Codegen/Buffers.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace tosac;
+
+static std::vector<TensorPort> toUnnamedPorts(TypeRange types) {
+  std::vector<TensorPort> ports;
+  for (Type type : types)
+    ports.push_back({"", cast<RankedTensorType>(type)});
+  return ports;
+}
+
+static Value createPointerArray(OpBuilder &builder, Location loc,
+                                ValueRange pointers) {
+  Type pointerType = builder.getType<LLVM::LLVMPointerType>();
+  Value count = LLVM::ConstantOp::create(builder, loc, builder.getI32Type(),
+                                         std::max<int64_t>(pointers.size(), 1));
+  Value array =
+      LLVM::AllocaOp::create(builder, loc, pointerType, pointerType, count);
+  for (auto [index, pointer] : llvm::enumerate(pointers)) {
+    Value slot =
+        LLVM::GEPOp::create(builder, loc, pointerType, pointerType, array,
+                            ArrayRef{LLVM::GEPArg(static_cast<int>(index))});
+    LLVM::StoreOp::create(builder, loc, pointer, slot);
+  }
+  return array;
+}
+
+namespace {
+
+class CustomCallBuilder {
+public:
+  CustomCallBuilder(ModuleOp module, ConstantPool &pool,
+                    ModelInterface &interface)
+      : module(module), pool(pool), interface(interface),
+        builder(module.getContext()),
+        pointerType(builder.getType<LLVM::LLVMPointerType>()) {}
+
+  LogicalResult lower(tosa::CustomOp op);
+
+private:
+  SmallVector<Value> getAttributeArguments(tosa::CustomOp op);
+  func::FuncOp declareCustomFunction(tosa::CustomOp op, TypeRange arguments);
+  func::FuncOp defineRegionCaller(tosa::CustomOp op, int region,
+                                  TypeRange arguments);
+
+  ModuleOp module;
+  ConstantPool &pool;
+  ModelInterface &interface;
+  OpBuilder builder;
+  Type pointerType;
+  func::FuncOp runRegion;
+  unsigned regionCallers = 0;
+  llvm::StringSet<> symbols;
+  /// By domain, operator and types.
+  DenseMap<std::tuple<Attribute, Attribute, Type>, func::FuncOp> declared;
+};
+
+} // namespace
+
+SmallVector<Value> CustomCallBuilder::getAttributeArguments(tosa::CustomOp op) {
+  StringRef text = op.getImplementationAttrs();
+  std::string terminated = text.str() + '\0';
+  auto bytes = DenseElementsAttr::getFromRawBuffer(
+      RankedTensorType::get(terminated.size(), builder.getI8Type()),
+      ArrayRef(terminated.data(), terminated.size()));
+  return {*pool.getAddress(builder, op.getLoc(), bytes),
+          arith::ConstantIndexOp::create(builder, op.getLoc(), text.size())};
+}
+
+func::FuncOp CustomCallBuilder::declareCustomFunction(tosa::CustomOp op,
+                                                      TypeRange arguments) {
+  func::FuncOp &function = declared[{
+      op.getDomainNameAttr(), op.getOperatorNameAttr(),
+      builder.getFunctionType(op.getOperandTypes(), op.getResultTypes())}];
+  if (function)
+    return function;
+  std::string stem = interface.name + "_custom_";
+  for (char letter : op.getOperatorName().take_front(64))
+    stem += llvm::isAlnum(letter) ? letter : '_';
+  std::string symbol = stem;
+  for (int variant = 2; !symbols.insert(symbol).second; ++variant)
+    symbol = stem + "_" + std::to_string(variant);
+  interface.customFunctions.push_back({symbol, op.getDomainName().str(),
+                                       op.getOperatorName().str(),
+                                       toUnnamedPorts(op.getOperandTypes()),
+                                       toUnnamedPorts(op.getResultTypes())});
+  function = appendFunction(module, op.getLoc(), symbol, arguments,
+                            builder.getI32Type(), /*define=*/false);
+  return function;
+}
+
+/// The arrays are built in a function of their own, so that the run function
+/// has one op that uses all of the region's buffers at once.
+func::FuncOp CustomCallBuilder::defineRegionCaller(tosa::CustomOp op,
+                                                   int region,
+                                                   TypeRange arguments) {
+  Location loc = op.getLoc();
+  Type status = builder.getI32Type();
+  if (!runRegion) {
+    interface.callsRegions = true;
+    runRegion = appendFunction(module, loc, interface.getRunRegionSymbol(),
+                               {status, pointerType, pointerType}, status,
+                               /*define=*/false);
+  }
+  func::FuncOp caller =
+      appendFunction(module, loc, "region." + std::to_string(regionCallers++),
+                     arguments, status, /*define=*/true);
+  auto inside = OpBuilder::atBlockEnd(&caller.front());
+  ValueRange buffers = caller.getArguments();
+  Value number = arith::ConstantIntOp::create(inside, loc, status, region);
+  Value inputs =
+      createPointerArray(inside, loc, buffers.take_front(op.getNumOperands()));
+  Value outputs =
+      createPointerArray(inside, loc, buffers.drop_front(op.getNumOperands()));
+  auto call = func::CallOp::create(inside, loc, runRegion,
+                                   ValueRange{number, inputs, outputs});
+  func::ReturnOp::create(inside, loc, call.getResults());
+  return caller;
+}
+
+LogicalResult CustomCallBuilder::lower(tosa::CustomOp op) {
+  Location loc = op.getLoc();
+  for (TypeRange types :
+       {TypeRange(op.getOperandTypes()), TypeRange(op.getResultTypes())})
+    for (Type type : types)
+      if (!cast<TensorType>(type).hasStaticShape())
+        return emitError(loc)
+               << "custom operator '" << op.getOperatorName() << "' uses "
+               << type
+               << ", but machine code needs static shapes; give its operands "
+                  "and results static types in the model";
+
+  builder.setInsertionPoint(op);
+  int region = 0;
+  bool isRegion = op.getDomainName() == regionDomain &&
+                  llvm::to_integer(op.getOperatorName(), region, 10);
+  SmallVector<Value> arguments;
+  if (!isRegion)
+    arguments = getAttributeArguments(op);
+  for (Value input : op.getOperands()) {
+    Value buffer = bufferization::ToBufferOp::create(
+        builder, loc, getDenseBufferType(cast<ShapedType>(input.getType())),
+        input, /*read_only=*/true);
+    arguments.push_back(getAddress(builder, loc, buffer));
+  }
+  SmallVector<Value> outputs;
+  for (Type type : op.getResultTypes()) {
+    outputs.push_back(memref::AllocOp::create(
+        builder, loc, getDenseBufferType(cast<ShapedType>(type))));
+    arguments.push_back(getAddress(builder, loc, outputs.back()));
+  }
+
+  TypeRange types = ValueRange(arguments).getTypes();
+  func::FuncOp callee = isRegion ? defineRegionCaller(op, region, types)
+                                 : declareCustomFunction(op, types);
+  Value status =
+      func::CallOp::create(builder, loc, callee, arguments).getResult(0);
+  Value zero = arith::ConstantIntOp::create(builder, loc, status.getType(), 0);
+  cf::AssertOp::create(
+      builder, loc,
+      arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, status,
+                            zero),
+      (isRegion ? runRegion : callee).getName().str() + " did not return 0");
+  for (auto [result, buffer] : llvm::zip(op.getResults(), outputs))
+    result.replaceAllUsesWith(
+        adoptBuffer(builder, loc, buffer, /*writable=*/true));
+  op.erase();
+  return success();
+}
+
+LogicalResult tosac::lowerCustomOps(func::FuncOp run, ConstantPool &pool,
+                                    ModelInterface &interface) {
+  CustomCallBuilder calls(run->getParentOfType<ModuleOp>(), pool, interface);
+  WalkResult walk =
+      run.walk([&](tosa::CustomOp op) { return WalkResult(calls.lower(op)); });
+  return failure(walk.wasInterrupted());
+}

@@ -1,0 +1,151 @@
+#include "lib/Codegen/Interface.h"
+#include "lib/Runtime/Emit.h"
+#include "lib/Target/Profile.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace tosac;
+using llvm::formatv;
+
+/// Text from a model, for a comment. Without '*', '?', '\' and line breaks it
+/// can neither end the comment nor form a trigraph.
+static std::string toCommentText(StringRef text) {
+  std::string safe;
+  for (char c : text.take_front(200))
+    safe += llvm::isPrint(c) && !StringRef("*?\\").contains(c) ? c : '_';
+  return safe;
+}
+
+static std::string getCType(Type element) {
+  if (element.isF32())
+    return "float";
+  if (element.isF64())
+    return "double";
+  bool isUnsigned = isa<FloatType>(element) || element.isUnsignedInteger() ||
+                    element.isInteger(1);
+  return formatv("{0}int{1}_t", isUnsigned ? "u" : "",
+                 8 * getStorageBytes(element));
+}
+
+static StringRef describeStorage(Type element) {
+  if (element.isF32() || element.isF64() || element.isIndex())
+    return "";
+  if (isa<FloatType>(element))
+    return ", as raw bits";
+  if (element.isInteger(1))
+    return ", as 0 or 1";
+  if (element.getIntOrFloatBitWidth() != 8 * getStorageBytes(element))
+    return ", one value in each element";
+  return "";
+}
+
+/// Such as `input0 "image": tensor<1x8x8x3xi8>`.
+static std::string describePort(const Twine &label, const TensorPort &port) {
+  std::string name =
+      port.name.empty() ? "" : " \"" + toCommentText(port.name) + "\"";
+  return formatv("{0}{1}: {2}{3}", label.str(), name, port.type,
+                 describeStorage(port.type.getElementType()));
+}
+
+/// Calls `visit(label, port, isInput)` in the order of the C parameters.
+static void forEachPort(ArrayRef<TensorPort> inputs,
+                        ArrayRef<TensorPort> outputs, auto &&visit) {
+  for (auto [index, port] : llvm::enumerate(inputs))
+    visit("input" + std::to_string(index), port, true);
+  for (auto [index, port] : llvm::enumerate(outputs))
+    visit("output" + std::to_string(index), port, false);
+}
+
+static std::string listParameters(ArrayRef<TensorPort> inputs,
+                                  ArrayRef<TensorPort> outputs) {
+  std::string list;
+  forEachPort(inputs, outputs,
+              [&](StringRef label, const TensorPort &port, bool isInput) {
+                list += formatv(", {0}{1} *{2}", isInput ? "const " : "",
+                                getCType(port.type.getElementType()), label);
+              });
+  return list;
+}
+
+static void printPortMacros(StringRef name, StringRef label,
+                            const TensorPort &port, raw_ostream &os) {
+  std::string macro = (name + "_" + label).str();
+  std::string define = "#define " + StringRef(macro).upper();
+  os << "/* " << describePort(label, port) << " */\n"
+     << "typedef " << getCType(port.type.getElementType()) << " " << macro
+     << "_t;\n"
+     << define << "_RANK " << port.type.getRank() << "\n";
+  // C99 has no empty initialiser.
+  if (port.type.getRank() > 0) {
+    os << define << "_SHAPE {";
+    llvm::interleaveComma(port.type.getShape(), os);
+    os << "}\n";
+  }
+  os << define << "_ELEMENTS " << port.type.getNumElements() << "\n"
+     << define << "_BYTES " << port.getBytes() << "\n\n";
+}
+
+static void printModelFunctions(const ModelInterface &model, raw_ostream &os) {
+  os << "size_t " << model.getArenaBytesSymbol() << "(void);\n\n"
+     << "/* Call once for each arena: it sets the model's variables. */\n"
+     << "void " << model.getInitSymbol() << "(void *arena);\n\n"
+     << "/* Tensors are dense and row-major, and no output may overlap "
+        "another\n"
+        " * buffer. Returns:\n"
+        " *   0  success\n";
+  for (auto [index, failure] : llvm::enumerate(model.failures))
+    os << formatv(" * {0,3}  {1}\n", index + 1, toCommentText(failure));
+  os << " */\nint " << model.getRunSymbol() << "(void *arena"
+     << listParameters(model.inputs, model.outputs) << ");\n\n";
+}
+
+static void printUserFunctions(const ModelInterface &model, raw_ostream &os) {
+  for (const CustomFunction &function : model.customFunctions) {
+    os << formatv("/* You define this: the operator \"{0}\" of the domain "
+                  "\"{1}\".\n",
+                  toCommentText(function.operatorName),
+                  toCommentText(function.domain))
+       << " * It gets the op's implementation_attrs, and returns 0 on "
+          "success.\n";
+    forEachPort(function.inputs, function.outputs,
+                [&](StringRef label, const TensorPort &port, bool) {
+                  os << " *   " << describePort(label, port) << "\n";
+                });
+    os << " */\nint " << function.symbol
+       << "(const char *attributes, size_t attribute_bytes"
+       << listParameters(function.inputs, function.outputs) << ");\n\n";
+  }
+  if (model.callsRegions)
+    os << "/* You define this: it runs region<region>.tosa on the tensors "
+          "that\n"
+          " * manifest.json lists for it, and returns 0 on success. */\n"
+       << "int " << model.getRunRegionSymbol()
+       << "(int region, const void *const *inputs, void *const *outputs);\n\n";
+}
+
+LogicalResult tosac::emitHeader(ModuleOp module, raw_ostream &os) {
+  FailureOr<ModelInterface> model = getModelInterface(module);
+  const Profile *profile = getProfile(module);
+  if (failed(model) || !profile)
+    return failure();
+  std::string macro = StringRef(model->name).upper();
+  os << "/* Written by tosa-compile for the target \""
+     << toCommentText(profile->name) << "\". */\n\n"
+     << formatv("#ifndef TOSA_COMPILE_{0}_H\n#define TOSA_COMPILE_{0}_H\n\n",
+                model->name)
+     << "#include <stddef.h>\n#include <stdint.h>\n\n"
+     << "/* The arena is yours, and holds all of one instance's state. */\n"
+     << formatv("#define {0}_ARENA_BYTES {1}\n", macro, model->arenaBytes)
+     << formatv("#define {0}_ARENA_ALIGNMENT {1}\n\n", macro, bufferAlignment);
+  forEachPort(model->inputs, model->outputs,
+              [&](StringRef label, const TensorPort &port, bool) {
+                printPortMacros(model->name, label, port, os);
+              });
+  os << "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
+  printModelFunctions(*model, os);
+  printUserFunctions(*model, os);
+  os << "#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
+  return success();
+}
