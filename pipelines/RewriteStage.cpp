@@ -1,3 +1,4 @@
+#include "lib/Import/Passes.h"
 #include "lib/Rewrite/Passes.h"
 #include "pipelines/Stages.h"
 
@@ -32,4 +33,6 @@ void tosac::buildRewriteStage(OpPassManager &pm,
                               const RewriteOptions &options) {
   if (options.optional)
     addOptionalRewrites(pm);
+  // The rewrites keep all that import promised: valid, signless TOSA.
+  pm.addPass(createVerifyImportPass());
 }

@@ -31,7 +31,7 @@ FailureOr<Value> tosac::selectPixels(Draft &draft, Value image, Value zeroPoint,
 }
 
 FailureOr<Value> tosac::sumWindows(Draft &draft, Value image, Value zeroPoint,
-                                   int64_t factor, Window window,
+                                   int64_t factor, SlidingWindow window,
                                    ArrayRef<int64_t> resultShape) {
   int64_t depth = getExtents(image)[3];
   if (ShapedType::isDynamicShape({window.kernel[0], window.kernel[1], depth}))

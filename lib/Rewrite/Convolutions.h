@@ -14,7 +14,7 @@ mlir::FailureOr<mlir::Value> selectPixels(Draft &draft, mlir::Value image,
                                           llvm::ArrayRef<int64_t> pad,
                                           llvm::ArrayRef<int64_t> stride);
 
-struct Window {
+struct SlidingWindow {
   llvm::ArrayRef<int64_t> kernel, pad, stride;
 };
 
@@ -22,7 +22,7 @@ struct Window {
 /// `image`, as a depthwise convolution.
 mlir::FailureOr<mlir::Value> sumWindows(Draft &draft, mlir::Value image,
                                         mlir::Value zeroPoint, int64_t factor,
-                                        Window window,
+                                        SlidingWindow window,
                                         llvm::ArrayRef<int64_t> resultShape);
 
 /// Declines unless a reshape can give `shape`.

@@ -76,7 +76,7 @@ void Opinion::add(const Profile &profile, Operation *op) {
   if (verdict.accepted() && !acceptance)
     acceptance = {llvm::formatv("{0} takes the {1}", verdict.unit->name, name),
                   "", "", verdict.rule ? verdict.rule->pointer : ""};
-  for (const Violation &violation : verdict.violations) {
+  for (const FailedLimit &violation : verdict.violations) {
     objections.push_back(
         {violation.property == "op"
              ? llvm::formatv("{0} has no {1}", violation.unit, name).str()
