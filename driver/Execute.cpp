@@ -2,9 +2,7 @@
 
 #include "driver/Arrays.h"
 #include "driver/Console.h"
-#define Port TensorPort
 #include "lib/Codegen/Interface.h"
-#undef Port
 #include "lib/Import/Signature.h"
 #include "lib/Runtime/Run.h"
 #include "lib/Support/Json.h"
@@ -52,6 +50,10 @@ static std::optional<ModelTensors> getDeclaredTensors(ModuleOp module,
         return entry.empty() ? function.isPublic()
                              : function.getName() == entry;
       });
+  if (candidates.size() > 1)
+    llvm::erase_if(candidates, [](func::FuncOp function) {
+      return function.getName() != "main";
+    });
   if (candidates.size() != 1)
     return std::nullopt;
 

@@ -438,13 +438,9 @@ Expected<Request> tosac::parseCommandLine(int argc, char **argv) {
   if (is_contained(*names, "version"))
     return Request{.action = Request::Action::Version};
 
-  std::string errors;
-  raw_string_ostream errorStream(errors);
-  if (!cl::ParseCommandLineOptions(argc, argv, "", &errorStream)) {
-    StringRef cause = StringRef(errors).split(": ").second.split('\n').first;
-    return createStringError((cause.empty() ? "a flag is wrong" : cause) +
-                             "; see --help");
-  }
+  // Given a stream, the parser prints its own message and returns.
+  if (!cl::ParseCommandLineOptions(argc, argv, "", &errs()))
+    return createStringError("the flag above is wrong; see --help");
   Expected<Request> request = RequestBuilder().build();
   // MLIR's own output would run into the line that shows progress.
   if (request)

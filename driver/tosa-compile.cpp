@@ -93,11 +93,12 @@ static ExitStatus processText(const Request &request, StringRef text,
 }
 
 static ExitStatus processModel(const Request &request, OutputFiles &files) {
+  if (request.showsProgress)
+    enableProgress();
+  setActivity("reading the model");
   auto buffer = orRefuse(readFile(request.model, maxModelFileBytes));
   if (failed(buffer))
     return ExitStatus::Refused;
-  if (request.showsProgress)
-    enableProgress();
   DefaultTimingManager timingManager;
   applyDefaultTimingManagerCLOptions(timingManager);
   TimingScope timing = timingManager.getRootScope();
@@ -175,7 +176,6 @@ static LogicalResult loadPlugin(const std::string &path) {
 }
 
 static ExitStatus processRequest(const Request &request, OutputFiles &files) {
-  registerPasses();
   for (const std::string &path : request.plugins)
     if (failed(loadPlugin(path)))
       return ExitStatus::Refused;
@@ -193,6 +193,8 @@ static ExitStatus processRequest(const Request &request, OutputFiles &files) {
 
 int main(int argc, char **argv) {
   ExitStatus status = runGuarded([&] {
+    // First, so that --mlir-print-ir-after and the like know their names.
+    registerPasses();
     FailureOr<Request> request = orRefuse(parseCommandLine(argc, argv));
     if (failed(request))
       return ExitStatus::Refused;

@@ -70,6 +70,7 @@ static StringRef getFirstPipelineError(StringRef errors) {
   StringRef first = before.contains("MLIR Textual") && !before.contains('\n')
                         ? after
                         : before;
+  first.consume_front("<Pass-Options-Parser>: ");
   return first.trim().split('\n').first.take_front(300);
 }
 
