@@ -1,4 +1,26 @@
+include(${PROJECT_SOURCE_DIR}/cmake/TosaSchema.cmake)
+tosac_find_tosa_schema(schema)
+
+# The generated code must match the headers, so take the flatc that came with
+# them and not the newer one that tosa-tools puts on PATH.
+find_path(TOSAC_FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED)
+find_program(TOSAC_FLATC flatc HINTS ${TOSAC_FLATBUFFERS_INCLUDE}/../bin REQUIRED)
+
+configure_file(${schema} tosa.fbs COPYONLY)
+add_custom_command(OUTPUT tosa_generated.h VERBATIM
+  DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/tosa.fbs
+  COMMAND ${TOSAC_FLATC} --cpp --scoped-enums --reflect-names --no-warnings tosa.fbs)
+add_custom_target(TosacSchema DEPENDS tosa_generated.h)
+add_dependencies(TosacGenerated TosacSchema)
+
 tosac_add_library(Formats
   SOURCES
+    ConvertTflite.cpp
+    FlatbufferEncoding.cpp
+    ReadFlatbuffer.cpp
+    ReadMlir.cpp
     ReadModel.cpp
+    VerifyFlatbuffer.cpp
+    WriteFlatbuffer.cpp
   LINK TosacSpecification TosacSupport)
+target_include_directories(TosacFormats SYSTEM PRIVATE ${TOSAC_FLATBUFFERS_INCLUDE})
