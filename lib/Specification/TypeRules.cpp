@@ -66,6 +66,7 @@ constexpr TypeRows typeTable[] = {
     {convolutions, "i16 i8 i48 i16 i8 i48 i48"},
     {convolutions, "T T f16 T T f16 f16", "f16 f8E4M3FN f8E5M2"},
     {convolutions, "T T T T T f32 T", wideFloats},
+    {convolutions, "T T f32 T T f32 f32", byteFloats, draft},
     {convolutions, "int int T int int int T", "int", exported},
     {convolutions, "T T float T T float float", "float", exported},
 
@@ -265,8 +266,25 @@ static SmallVector<StringRef> getTableNames(TypeRange types) {
   return names;
 }
 
+/// Arm's conformance suite counts a rank past that of level 8K as an error.
+static std::optional<std::string> findRankViolation(Operation *op) {
+  constexpr int64_t maxRank = 6;
+  for (TypeRange types :
+       {TypeRange(op->getOperands()), TypeRange(op->getResults())})
+    for (Type type : types)
+      if (auto tensor = dyn_cast<RankedTensorType>(type);
+          tensor && tensor.getRank() > maxRank)
+        return llvm::formatv(
+            "has a tensor of rank {0}, past the {1} of level 8K",
+            tensor.getRank(), maxRank);
+  return std::nullopt;
+}
+
 std::optional<std::string> tosac::findTypeViolation(Operation *op,
                                                     Standard standard) {
+  if (standard != Standard::Exported)
+    if (std::optional<std::string> violation = findRankViolation(op))
+      return violation;
   ArrayRef<ParsedTypeRows> table = getTypeRows(op->getName().stripDialect());
   if (table.empty())
     return std::nullopt;
@@ -276,9 +294,8 @@ std::optional<std::string> tosac::findTypeViolation(Operation *op,
     operands.erase(llvm::unique(operands), operands.end());
   SmallVector<StringRef> results = getTableNames(op->getResultTypes());
   SmallVector<StringRef> names = operands;
-  auto accumulator =
-      dyn_cast_if_present<TypeAttr>(op->getInherentAttr("acc_type")
-                                        .value_or(Attribute()));
+  auto accumulator = dyn_cast_if_present<TypeAttr>(
+      op->getInherentAttr("acc_type").value_or(Attribute()));
   if (accumulator)
     names.push_back(getTableName(accumulator.getValue()));
   llvm::append_range(names, results);

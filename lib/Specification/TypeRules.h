@@ -17,7 +17,7 @@ enum class Standard {
   /// The TOSA 1.1 draft, which adds i64 and open extents.
   Tosa11,
   /// What exporters write as MLIR: any width of the right kind of number,
-  /// unsigned and quantised types, and -1 for a size.
+  /// unsigned and quantised types, ranks above 6, and -1 for a size.
   Exported,
 };
 
@@ -31,7 +31,8 @@ bool hasUnsignedStorage(mlir::Type elementType);
 /// Whether the compiler can store `elementType` at all.
 bool isSupportedElementType(mlir::Type elementType);
 
-/// Why `standard` lacks the element types of the TOSA op `op`, if it does.
+/// Why `standard` lacks the element types or ranks of the TOSA op `op`, if it
+/// does.
 std::optional<std::string> findTypeViolation(mlir::Operation *op,
                                              Standard standard);
 
