@@ -7,6 +7,8 @@
 #include "lib/Runtime/Run.h"
 #include "lib/Support/Json.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace tosac;
 
@@ -132,7 +134,7 @@ static LogicalResult pinShapes(Compilation &compilation,
   auto &shapes = compilation.options.inputShapes;
   for (auto [path, array, shape] :
        llvm::zip(compilation.request.run->inputs, inputs, shapes))
-    if (shape != array.shape)
+    if (failed(verifyCompatibleShape(shape, array.shape)))
       return refuse(path + ": it holds " + describeArray(array) +
                     ", which is not the shape that --input-shape gives; leave "
                     "that flag out, since --run takes shapes from the inputs");

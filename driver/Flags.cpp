@@ -3,6 +3,7 @@
 #include "lib/Support/Json.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Support/Timing.h"
 #include "llvm/ADT/StringExtras.h"
@@ -242,7 +243,9 @@ private:
     if (text.empty() || text == "scalar")
       return shape;
     for (StringRef size : split(text, 'x'))
-      if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
+      if (size == "?")
+        shape.push_back(mlir::ShapedType::kDynamic);
+      else if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
         fail("--input-shape: " + quote(text) +
              " is not a shape; write sizes as in 1x224x224x3, or 'scalar' for "
              "rank 0, with one flag for each input");

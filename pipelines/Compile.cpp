@@ -1,8 +1,8 @@
 #include "pipelines/Compile.h"
 
+#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -14,12 +14,14 @@ std::string tosac::formatPassOption(StringRef key, StringRef value) {
 }
 
 static std::string formatInputShapes(ArrayRef<std::vector<int64_t>> shapes) {
+  auto formatSize = [](int64_t size) {
+    return ShapedType::isDynamic(size) ? "?" : std::to_string(size);
+  };
   SmallVector<std::string> texts;
   for (const std::vector<int64_t> &shape : shapes)
-    texts.push_back(
-        shape.empty()
-            ? "scalar"
-            : llvm::formatv("{0:$[x]}", llvm::iterator_range(shape)).str());
+    texts.push_back(shape.empty()
+                        ? "scalar"
+                        : llvm::join(llvm::map_range(shape, formatSize), "x"));
   return llvm::join(texts, ",");
 }
 

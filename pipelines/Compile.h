@@ -25,7 +25,7 @@ namespace tosac {
 struct CompileOptions {
   /// The function to compile; empty leaves the choice to the import stage.
   std::string entry;
-  /// In argument order.
+  /// In argument order. `ShapedType::kDynamic` leaves a size open.
   std::vector<std::vector<int64_t>> inputShapes;
   /// The prefix of the C functions; empty for "model".
   std::string name;
