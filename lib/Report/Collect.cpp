@@ -64,7 +64,7 @@ static void collectPlacement(const Placement &placement, const Profile &profile,
     op.fusedInto = placed.fusedInto;
     op.inputs = placed.inputs;
     op.reason = placed.reason;
-    for (const Violation &limit : placed.violations)
+    for (const FailedLimit &limit : placed.violations)
       op.violations.push_back(
           {limit.str(), limit.value, limit.bound, limit.pointer});
 

@@ -99,9 +99,11 @@ class Tally {
 public:
   void add(const std::string &key) { ++counts[key]; }
 
+  using Ranking = std::vector<std::pair<std::string, int64_t>>;
+
   /// The most frequent first, and equals in alphabetical order.
-  std::vector<std::pair<std::string, int64_t>> ranked() const {
-    std::vector<std::pair<std::string, int64_t>> all(counts.begin(),
+  Ranking ranked() const {
+    Ranking all(counts.begin(),
                                                      counts.end());
     llvm::sort(all, [](auto &a, auto &b) {
       return std::tie(b.second, a.first) < std::tie(a.second, b.first);
@@ -157,6 +159,23 @@ static bool missedUnits(const Report::Op &op, const Report &report) {
   return report.hasAccelerator() && report.units[op.unit].isCpu;
 }
 
+/// Each kind of op that no unit got, with its reason and how often it comes.
+static Tally::Ranking rankMissed(const Report &report) {
+  Tally missed;
+  for (const Report::Op &op : report.ops)
+    if (missedUnits(op, report))
+      missed.add(op.name + ": " + op.reason);
+  return missed.ranked();
+}
+
+static std::string describeMissed(StringRef what, int64_t count) {
+  return formatv("On the CPU, {0} {1}", formatCount(count), what);
+}
+
+static std::string describeAssumption(StringRef assumption) {
+  return formatv("Assumed: {0}.", assumption);
+}
+
 static Section summarizePlacement(const Report &report) {
   Section section{"Placement",
                   {{"unit"},
@@ -175,22 +194,16 @@ static Section summarizePlacement(const Report &report) {
          {},
          index});
 
-  Tally missed;
-  for (const Report::Op &op : report.ops)
-    if (missedUnits(op, report))
-      missed.add(op.name + ": " + op.reason);
   constexpr size_t shown = 3;
   int64_t rest = 0;
-  for (const auto &[reason, count] : missed.ranked()) {
+  for (const auto &[reason, count] : rankMissed(report)) {
     if (section.lines.size() < shown)
-      section.lines.push_back(
-          formatv("On the CPU, {0} {1}", formatCount(count), reason));
+      section.lines.push_back(describeMissed(reason, count));
     else
       rest += count;
   }
   if (rest != 0)
-    section.lines.push_back(
-        formatv("On the CPU, {0} more, listed below.", formatCount(rest)));
+    section.lines.push_back(describeMissed("more, listed below.", rest));
   return section;
 }
 
@@ -212,7 +225,7 @@ static Section summarizeCost(const Report &report) {
                                formatBytes(memory.capacityBytes)));
   if (!memories.empty())
     section.lines.push_back(llvm::join(memories, "; ") + ".");
-  llvm::append_range(section.lines, cost.assumptions);
+  llvm::append_range(section.lines, llvm::map_range(cost.assumptions, describeAssumption));
   return section;
 }
 
@@ -404,9 +417,12 @@ Section compare(llvm::ArrayRef<Comparison> rows) {
           formatCount(report.regions.size()), formatCount(cost.cycles),
           cost.seconds > 0 ? formatSeconds(cost.seconds) : "",
           formatBytes(cost.peakBytes), describeFired(report)}});
-    for (const std::string &assumption : cost.assumptions)
-      if (!llvm::is_contained(section.lines, assumption))
-        section.lines.push_back(assumption);
+    // An accelerator that gets nothing needs explaining.
+    if (Tally::Ranking missed = rankMissed(report); report.regions.empty() && !missed.empty())
+      section.rows.back().notes = {describeMissed(missed[0].first, missed[0].second)};
+    for (std::string line : llvm::map_range(cost.assumptions, describeAssumption))
+      if (!llvm::is_contained(section.lines, line))
+        section.lines.push_back(std::move(line));
   }
   return section;
 }
