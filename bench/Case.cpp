@@ -74,7 +74,8 @@ static llvm::Error readCase(const fs::path &model, Case &result) {
   result.model = model.string();
   if (auto error = readArrays(folder, "input.npy", "input", result.inputs))
     return error;
-  if (auto error = readArrays(folder, "expected.npy", "output", result.expected))
+  if (auto error =
+          readArrays(folder, "expected.npy", "output", result.expected))
     return error;
   if (result.expected.empty())
     return llvm::createStringError(

@@ -170,8 +170,8 @@ static llvm::Error registerAll(const Arguments &arguments,
         job->command = {compiler.str(), model->model, "--target=" + target};
         llvm::append_range(job->command, arguments.flags);
         for (const NpyArray &input : model->inputs) {
-          std::string shape = llvm::join(
-              llvm::map_range(input.shape, llvm::itostr), "x");
+          std::string shape =
+              llvm::join(llvm::map_range(input.shape, llvm::itostr), "x");
           job->command.push_back("--input-shape=" +
                                  (shape.empty() ? "scalar" : shape));
         }
@@ -211,9 +211,9 @@ int main(int argc, char **argv) {
   if (arguments.targets.empty())
     arguments.targets.push_back("host");
 
-  llvm::SmallString<128> scratch, compiler(llvm::sys::path::parent_path(
-                                      llvm::sys::fs::getMainExecutable(
-                                          argv[0], &anyFailed)));
+  llvm::SmallString<128> scratch,
+      compiler(llvm::sys::path::parent_path(
+          llvm::sys::fs::getMainExecutable(argv[0], &anyFailed)));
   llvm::sys::path::append(compiler, "tosa-compile");
   llvm::Error error = llvm::errorCodeToError(
       llvm::sys::fs::createUniqueDirectory("tosa-compile-bench", scratch));

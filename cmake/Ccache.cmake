@@ -21,3 +21,6 @@ set(CMAKE_CXX_COMPILER_LAUNCHER env
   CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 CCACHE_PCH_EXTSUM=1
   CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
   ${TOSAC_CCACHE})
+
+# CMake would also name the header's source, by a path that ccache hashes as is.
+set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)

@@ -103,8 +103,7 @@ public:
 
   /// The most frequent first, and equals in alphabetical order.
   Ranking ranked() const {
-    Ranking all(counts.begin(),
-                                                     counts.end());
+    Ranking all(counts.begin(), counts.end());
     llvm::sort(all, [](auto &a, auto &b) {
       return std::tie(b.second, a.first) < std::tie(a.second, b.first);
     });
@@ -225,7 +224,8 @@ static Section summarizeCost(const Report &report) {
                                formatBytes(memory.capacityBytes)));
   if (!memories.empty())
     section.lines.push_back(llvm::join(memories, "; ") + ".");
-  llvm::append_range(section.lines, llvm::map_range(cost.assumptions, describeAssumption));
+  llvm::append_range(section.lines,
+                     llvm::map_range(cost.assumptions, describeAssumption));
   return section;
 }
 
@@ -418,9 +418,12 @@ Section compare(llvm::ArrayRef<Comparison> rows) {
           cost.seconds > 0 ? formatSeconds(cost.seconds) : "",
           formatBytes(cost.peakBytes), describeFired(report)}});
     // An accelerator that gets nothing needs explaining.
-    if (Tally::Ranking missed = rankMissed(report); report.regions.empty() && !missed.empty())
-      section.rows.back().notes = {describeMissed(missed[0].first, missed[0].second)};
-    for (std::string line : llvm::map_range(cost.assumptions, describeAssumption))
+    if (Tally::Ranking missed = rankMissed(report);
+        report.regions.empty() && !missed.empty())
+      section.rows.back().notes = {
+          describeMissed(missed[0].first, missed[0].second)};
+    for (std::string line :
+         llvm::map_range(cost.assumptions, describeAssumption))
       if (!llvm::is_contained(section.lines, line))
         section.lines.push_back(std::move(line));
   }

@@ -1,0 +1,48 @@
+# `cmake --install`, the CMake package and the Debian package.
+
+include(CMakePackageConfigHelpers)
+
+# The programs find share/tosa-compile relative to bin/, so the layout is fixed.
+set(package_folder share/cmake/TosaCompile)
+set(header_folder include/tosa-compile)
+set(TOSAC_LIBRARY_PACKAGES "libmlir-22-dev, llvm-22-dev, mlir-22-tools, nlohmann-json3-dev")
+
+install(TARGETS tosa-compile tosa-compile-opt EXPORT TosaCompilePrograms DESTINATION bin)
+install(DIRECTORY configs targets DESTINATION share/tosa-compile)
+install(FILES README.md DESTINATION share/doc/tosa-compile)
+install(DIRECTORY docs examples DESTINATION share/doc/tosa-compile
+        PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)
+
+get_property(libraries GLOBAL PROPERTY TOSAC_LIBRARIES)
+install(TARGETS ${libraries} EXPORT TosaCompileLibraries
+        ARCHIVE DESTINATION lib/tosa-compile INCLUDES DESTINATION ${header_folder})
+install(DIRECTORY lib pipelines DESTINATION ${header_folder} FILES_MATCHING PATTERN *.h)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib DESTINATION ${header_folder}
+        FILES_MATCHING PATTERN *.h.inc PATTERN CMakeFiles EXCLUDE)
+
+foreach(export TosaCompilePrograms TosaCompileLibraries)
+  install(EXPORT ${export} NAMESPACE TosaCompile:: DESTINATION ${package_folder})
+endforeach()
+configure_package_config_file(cmake/TosaCompileConfig.cmake.in package/TosaCompileConfig.cmake
+  INSTALL_DESTINATION ${package_folder} NO_SET_AND_CHECK_MACRO)
+# A firmware project has 32-bit pointers and still uses the compiler.
+write_basic_package_version_file(package/TosaCompileConfigVersion.cmake
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(FILES cmake/TosaAddModel.cmake
+              ${PROJECT_BINARY_DIR}/package/TosaCompileConfig.cmake
+              ${PROJECT_BINARY_DIR}/package/TosaCompileConfigVersion.cmake
+        DESTINATION ${package_folder})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME tosa-compile)
+set(CPACK_PACKAGE_CONTACT "The tosa-compile project" CACHE STRING "The package's maintainer")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "Compiles TOSA models to machine code for CPUs, and prepares them for NPUs.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LLVM_LIBRARY_DIR})
+# --emit=shared links with the C compiler, and --run --threads loads OpenMP.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libgomp1")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, ${TOSAC_LIBRARY_PACKAGES}")
+include(CPack)
