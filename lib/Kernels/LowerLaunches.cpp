@@ -4,7 +4,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace tosac {
@@ -30,7 +29,7 @@ public:
     b.setInsertionPoint(launch);
     SmallVector<Value> pointers;
     for (Value buffer : launch->getOperands())
-      pointers.push_back(firstElement(buffer));
+      pointers.push_back(toPointer(buffer));
     if (launch.getTasks() == 1)
       func::CallOp::create(b, launch.getCallee(), TypeRange(), pointers);
     else
@@ -47,19 +46,9 @@ private:
     return LLVM::GEPOp::create(b, pointer, type, base, ArrayRef(index));
   }
 
-  Value firstElement(Value buffer) {
-    auto type = cast<MemRefType>(buffer.getType());
-    Value address = memref::ExtractAlignedPointerAsIndexOp::create(b, buffer);
-    Value base = LLVM::IntToPtrOp::create(
-        b, pointer,
-        Value(arith::IndexCastUIOp::create(b, b.getI64Type(), address)));
-    if (type.getLayout().isIdentity())
-      return base;
-    Value offset =
-        memref::ExtractStridedMetadataOp::create(b, buffer).getOffset();
-    return element(
-        base, type.getElementType(),
-        Value(arith::IndexCastOp::create(b, b.getI64Type(), offset)));
+  /// A buffer or a function becomes a bare pointer in the LLVM dialect.
+  Value toPointer(Value value) {
+    return UnrealizedConversionCastOp::create(b, pointer, value).getResult(0);
   }
 
   Value callOpenMP(StringRef name, Type result, ValueRange arguments = {}) {
@@ -116,8 +105,7 @@ private:
     func::FuncOp worker = buildWorker(launch);
     Value function =
         func::ConstantOp::create(b, worker.getFunctionType(), worker.getName());
-    Value address =
-        UnrealizedConversionCastOp::create(b, pointer, function).getResult(0);
+    Value address = toPointer(function);
     callOpenMP("GOMP_parallel", LLVM::LLVMVoidType::get(b.getContext()),
                {address, table, constant(launch.getTasks()), constant(0)});
   }

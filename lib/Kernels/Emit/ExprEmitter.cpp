@@ -1,0 +1,221 @@
+#include "lib/Kernels/Emit/ExprEmitter.h"
+
+#include "lib/Kernels/Emit/FloatMath.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+static bool isVector(Value value) { return isa<VectorType>(value.getType()); }
+
+Value ExprEmitter::emit(const Expr *node) {
+  if (Value value = values.lookup(node))
+    return value;
+  Value value = k.convert(compute(*node), node->type);
+  return values[node] = value;
+}
+
+Value ExprEmitter::emitInLanes(const Expr *node, Type element) {
+  Value value = k.convert(emit(node), element);
+  return vectorLoop == kNoLoop ? value : k.broadcast(value, lanes.count);
+}
+
+Values ExprEmitter::emitAlike(ArrayRef<const Expr *> nodes, TypeRange types) {
+  Values emitted;
+  for (auto [node, type] : llvm::zip_equal(nodes, types))
+    emitted.push_back(node->kind == Kind::Constant && node->isInteger()
+                          ? k.integer(type, node->value)
+                          : k.convert(emit(node), type));
+  if (llvm::any_of(emitted, isVector))
+    for (Value &value : emitted)
+      value = k.broadcast(value, lanes.count);
+  return emitted;
+}
+
+Value ExprEmitter::compute(const Expr &node) {
+  switch (node.kind) {
+  case Kind::Constant:
+    if (auto real = dyn_cast<FloatType>(node.type))
+      return k.make<arith::ConstantFloatOp>(
+          real, APFloat(real.getFloatSemantics(),
+                        APInt(64, node.value).trunc(real.getWidth())));
+    return k.integer(node.type, node.value);
+  case Kind::Index:
+    return emitIndex(node);
+  case Kind::Load:
+    return emitLoad(node);
+  case Kind::Clamp: {
+    const Expr *x = node.operands[0];
+    return limit(k.convert(emit(x), node.range.fits(32) ? x->type : node.type),
+                 x->range, node.range);
+  }
+  case Kind::Wrap:
+    return k.convert(emit(node.operands[0]), k.getIntegerType(node.value));
+  case Kind::Compare: {
+    Type type = k.getIntegerType(
+        node.operands[0]->range.join(node.operands[1]->range).fits(32) ? 32
+                                                                       : 64);
+    Values x = emitAlike(node.operands, {type, type});
+    return k.make<arith::CmpIOp>(arith::CmpIPredicate(node.value), x[0], x[1]);
+  }
+  case Kind::Select: {
+    Values x = emitAlike(node.operands, {k.getI1Type(), node.type, node.type});
+    return k.make<arith::SelectOp>(x[0], x[1], x[2]);
+  }
+  case Kind::Opaque:
+    return emitOpaque(node);
+  default:
+    return emitBinary(node);
+  }
+}
+
+Value ExprEmitter::emitIndex(const Expr &node) {
+  Value first = k.convert(k.value(evaluate(node.form, indices)), node.type);
+  int64_t stride = laneStride(node.form);
+  if (stride == 0)
+    return first;
+  SmallVector<Attribute> steps;
+  for (int64_t lane = 0; lane < lanes.count; ++lane)
+    steps.push_back(
+        k.getIntegerAttr(node.type, lane < lanes.valid ? lane * stride : 0));
+  Value offsets = k.make<arith::ConstantOp>(
+      DenseElementsAttr::get(k.vectorOf(lanes.count, node.type), steps));
+  return k.add(k.broadcast(first, lanes.count), offsets);
+}
+
+Value ExprEmitter::emitLoad(const Expr &node) {
+  Pointer first = k.buffer(node) + evaluate(node.form, indices);
+  Value offsets = node.operands.empty() ? Value() : emit(node.operands[0]);
+  if (offsets && !isVector(offsets))
+    first = first + k.index(std::exchange(offsets, Value()));
+  int64_t stride = laneStride(node.form);
+  if (!offsets && stride == 0)
+    return k.load(first);
+  if (!offsets && stride == 1)
+    return k.load(first, lanes);
+
+  Values elements;
+  for (int64_t lane = 0; lane < lanes.valid; ++lane) {
+    Index offset =
+        offsets ? k.index(k.make<vector::ExtractOp>(offsets, lane)) : 0;
+    elements.push_back(k.load(first + (offset + lane * stride)));
+  }
+  elements.resize(lanes.count, elements.front());
+  return k.make<vector::FromElementsOp>(k.vectorOf(lanes.count, first.element),
+                                        elements);
+}
+
+Value ExprEmitter::emitBinary(const Expr &node) {
+  Values x = emitAlike(node.operands, {node.type, node.type});
+  switch (node.kind) {
+  case Kind::Add:
+    return k.make<arith::AddIOp>(x[0], x[1]);
+  case Kind::Sub:
+    return k.make<arith::SubIOp>(x[0], x[1]);
+  case Kind::Mul:
+    return k.make<arith::MulIOp>(x[0], x[1]);
+  case Kind::MulHigh:
+    return arith::MulSIExtendedOp::create(k, x[0], x[1]).getHigh();
+  case Kind::MulHighUnsigned:
+    return arith::MulUIExtendedOp::create(k, x[0], x[1]).getHigh();
+  case Kind::ShiftLeft:
+    return k.make<arith::ShLIOp>(x[0], x[1]);
+  case Kind::ShiftRight:
+    return k.make<arith::ShRSIOp>(x[0], x[1]);
+  case Kind::And:
+    return k.make<arith::AndIOp>(x[0], x[1]);
+  case Kind::Min:
+    return k.make<arith::MinSIOp>(x[0], x[1]);
+  case Kind::Max:
+    return k.make<arith::MaxSIOp>(x[0], x[1]);
+  default:
+    llvm_unreachable("scales are expanded and accumulators bound before this");
+  }
+}
+
+Value ExprEmitter::emitOpaque(const Expr &node) {
+  Operation *prototype = node.prototype;
+  auto inRegisters = [&](Type type) {
+    return type.isIndex() ? k.getI64Type() : type;
+  };
+  Values x =
+      emitAlike(node.operands,
+                llvm::map_to_vector(prototype->getOperandTypes(), inRegisters));
+  if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(prototype))
+    return k.convert(x[0], node.type);
+  if (Value value = emitFloatMath(k, prototype, x))
+    return value;
+  OperationState state(
+      k.getLoc(), prototype->getName(), x,
+      k.shapedLike(x[0], inRegisters(prototype->getResult(0).getType())),
+      prototype->getAttrs());
+  return k.OpBuilder::create(state)->getResult(0);
+}
+
+Value ExprEmitter::limit(Value value, Range known, Range wanted) {
+  if (known.min < wanted.min)
+    value =
+        k.make<arith::MaxSIOp>(value, k.integer(value.getType(), wanted.min));
+  if (known.max > wanted.max)
+    value =
+        k.make<arith::MinSIOp>(value, k.integer(value.getType(), wanted.max));
+  return value;
+}
+
+/// Vector units narrow with saturation in one step, and LLVM selects that step
+/// for a clamp to exactly the narrow type. Tighter bounds are then applied to
+/// the narrow values, more at a time.
+Value ExprEmitter::narrow(const Expr *node, Type element) {
+  unsigned bits = element.getIntOrFloatBitWidth();
+  if (node->kind == Kind::Wrap && node->value >= bits && !values.contains(node))
+    node = node->operands[0];
+  if (node->kind == Kind::Add && node->operands[0]->kind == Kind::Clamp &&
+      node->operands[1]->kind == Kind::Constant && !values.contains(node)) {
+    Value narrowed = narrow(node->operands[0], element);
+    return k.add(narrowed,
+                 k.integer(narrowed.getType(), node->operands[1]->value));
+  }
+  if (!node->range.fits(bits) || node->operands.empty() ||
+      node->kind == Kind::Load)
+    return emitInLanes(node, element);
+  const Expr *source = node->kind == Kind::Clamp && !values.contains(node)
+                           ? node->operands[0]
+                           : node;
+  Range full = Range::ofBits(bits);
+  Value saturated = k.convert(
+      limit(emitInLanes(source, source->type), Range::ofBits(64), full),
+      element);
+  return limit(saturated,
+               {std::max(source->range.min, full.min),
+                std::min(source->range.max, full.max)},
+               node->range);
+}
+
+void ExprEmitter::store(const Expr *node, Pointer pointer, const Form &form) {
+  bool narrows =
+      vectorLoop != kNoLoop && node->isInteger() &&
+      (pointer.element.isInteger(8) || pointer.element.isInteger(16));
+  Value value = narrows ? narrow(node, pointer.element)
+                        : emitInLanes(node, pointer.element);
+  pointer = pointer + evaluate(form, indices);
+  if (vectorLoop == kNoLoop)
+    return k.store(pointer, value);
+  int64_t stride = laneStride(form);
+  if (stride == 1)
+    return k.store(pointer, value, lanes);
+  for (int64_t lane = 0; lane < lanes.valid; ++lane)
+    k.store(pointer + lane * stride, k.make<vector::ExtractOp>(value, lane));
+}
+
+void ExprEmitter::check(const Expr *condition, StringRef message) {
+  Value holds = emit(condition);
+  if (isVector(holds))
+    holds = k.make<vector::ReductionOp>(vector::CombiningKind::AND, holds);
+  cf::AssertOp::create(k, holds, message);
+}
+
+} // namespace tosac::kernel

@@ -1,0 +1,154 @@
+// Branch-free f32 functions. The polynomials interpolate their functions at
+// Chebyshev points; tests hold each result to the specification's bound.
+
+#include "lib/Kernels/Emit/FloatMath.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+
+#include <numbers>
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+namespace {
+
+class FloatMath {
+public:
+  FloatMath(Emitter &e, Type type) : e(e), type(type) {}
+
+  Value exp(Value x);
+  Value tanh(Value x);
+  Value erf(Value x);
+
+private:
+  Value real(double value) { return e.real(type, value); }
+  Value multiply(Value a, Value b) { return e.make<arith::MulFOp>(a, b); }
+  Value ifBelow(Value x, double bound, Value below, Value otherwise) {
+    return e.make<arith::SelectOp>(
+        e.make<arith::CmpFOp>(arith::CmpFPredicate::OLT, x, real(bound)), below,
+        otherwise);
+  }
+  /// These two keep a NaN.
+  Value atLeast(Value x, double bound) {
+    return ifBelow(x, bound, real(bound), x);
+  }
+  Value atMost(Value x, double bound) {
+    Value limit = real(bound);
+    return e.make<arith::SelectOp>(
+        e.make<arith::CmpFOp>(arith::CmpFPredicate::OLT, limit, x), limit, x);
+  }
+  /// The constant term comes first.
+  Value polynomial(Value x, ArrayRef<double> coefficients) {
+    Value sum = real(coefficients.back());
+    for (double coefficient : llvm::reverse(coefficients.drop_back()))
+      sum = e.multiplyAdd(sum, x, real(coefficient));
+    return sum;
+  }
+  Value powerOfTwo(Value exponent) {
+    Value biased = e.add(exponent, e.integer(exponent.getType(), 127));
+    return e.bitcast(
+        e.make<arith::ShLIOp>(biased, e.integer(exponent.getType(), 23)),
+        e.getF32Type());
+  }
+  /// e^x = fraction * 2^exponent.
+  std::pair<Value, Value> splitExp(Value x);
+  /// e^x where that is a normal number.
+  Value normalExp(Value x) {
+    auto [fraction, exponent] = splitExp(x);
+    return multiply(fraction, powerOfTwo(exponent));
+  }
+
+  Emitter &e;
+  Type type;
+};
+
+} // namespace
+
+std::pair<Value, Value> FloatMath::splitExp(Value x) {
+  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
+  constexpr double kRounder = 0x1.8p23, kLn2High = 0x1.62e4p-1;
+  Value shifted = e.multiplyAdd(x, real(std::numbers::log2e), real(kRounder));
+  Value n = e.subtract(shifted, real(kRounder));
+  // The high part of ln 2 has few bits, so its product with n is exact.
+  Value rest = e.multiplyAdd(n, real(-kLn2High), x);
+  rest = e.multiplyAdd(n, real(kLn2High - std::numbers::ln2), rest);
+  Value fraction = polynomial(rest, {1, 1, 0.5, 0.166665734, 0.0416665502,
+                                     0.00836376702, 0.00139269181});
+  Value bits = e.bitcast(shifted, e.getI32Type());
+  return {fraction,
+          e.subtract(bits, e.integer(bits.getType(), llvm::bit_cast<int32_t>(
+                                                         float(kRounder))))};
+}
+
+Value FloatMath::exp(Value x) {
+  // Past these bounds the result is 0 or infinite. Two factors reach both.
+  auto [fraction, exponent] = splitExp(atMost(atLeast(x, -104), 89));
+  Value half =
+      e.make<arith::ShRSIOp>(exponent, e.integer(exponent.getType(), 1));
+  Value partial = multiply(fraction, powerOfTwo(half));
+  return multiply(partial, powerOfTwo(e.subtract(exponent, half)));
+}
+
+Value FloatMath::tanh(Value x) {
+  Value size = atMost(e.make<math::AbsFOp>(x), 10),
+        square = multiply(size, size);
+  Value series = polynomial(square, {-0.333333289, 0.133327697, -0.0538509096,
+                                     0.020997179, -0.00609671416});
+  Value small = e.multiplyAdd(multiply(size, square), series, size);
+  Value one = real(1), denominator = e.add(normalExp(e.add(size, size)), one);
+  Value large = e.subtract(one, e.make<arith::DivFOp>(real(2), denominator));
+  return e.make<math::CopySignOp>(ifBelow(size, 0.625, small, large), x);
+}
+
+Value FloatMath::erf(Value x) {
+  Value size = atMost(e.make<math::AbsFOp>(x), 4);
+  Value series =
+      polynomial(multiply(size, size),
+                 {0.128379166, -0.376126267, 0.112835947, -0.026854212,
+                  0.00518908742, -0.000801686428, 7.87587504e-05});
+  Value small = e.multiplyAdd(size, series, size);
+  Value one = real(1);
+  Value logOfRest = polynomial(
+      e.subtract(size, one),
+      {-1.84960551, -2.6389677, -0.843104742, -0.0415757404, 0.010077808,
+       -0.00205430096, 0.000320239568, -3.29608318e-05, 1.63715145e-06});
+  Value large = e.subtract(one, normalExp(logOfRest));
+  return e.make<math::CopySignOp>(ifBelow(size, 1, small, large), x);
+}
+
+/// A bound that is a number needs one comparison, where the general ops also
+/// test for NaN and order the two zeros, which TOSA takes as equal.
+static Value emitBound(Emitter &e, Operation *prototype, Value x, Value bound) {
+  APFloat value(0.0);
+  if (!matchPattern(bound, m_ConstantFloat(&value)) || value.isNaN())
+    return nullptr;
+  bool isLower = isa<arith::MaximumFOp, arith::MaxNumFOp>(prototype);
+  bool keepsNaN = isa<arith::MaximumFOp, arith::MinimumFOp>(prototype);
+  // A comparison with NaN is false, which selects the second choice.
+  Value first = keepsNaN ? bound : x, second = keepsNaN ? x : bound;
+  Value wins = e.make<arith::CmpFOp>(isLower ? arith::CmpFPredicate::OGT
+                                             : arith::CmpFPredicate::OLT,
+                                     first, second);
+  return e.make<arith::SelectOp>(wins, first, second);
+}
+
+Value emitFloatMath(Emitter &e, Operation *prototype,
+                    ArrayRef<Value> operands) {
+  Value x = operands.front();
+  if (isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
+          arith::MinNumFOp>(prototype))
+    return emitBound(e, prototype, x, operands[1]);
+  if (!getElementTypeOrSelf(x).isF32())
+    return nullptr;
+  FloatMath functions(e, x.getType());
+  if (isa<math::ExpOp>(prototype))
+    return functions.exp(x);
+  if (isa<math::TanhOp>(prototype))
+    return functions.tanh(x);
+  return isa<math::ErfOp>(prototype) ? functions.erf(x) : nullptr;
+}
+
+} // namespace tosac::kernel

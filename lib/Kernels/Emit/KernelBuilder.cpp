@@ -1,0 +1,148 @@
+#include "lib/Kernels/Emit/KernelBuilder.h"
+
+#include "lib/Kernels/KernelOps.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+/// Less work than this is done before another thread has woken.
+static constexpr int64_t kMinTaskWork = 1 << 17;
+/// Known data up to this size is stored as it is used, which saves a
+/// conversion.
+static constexpr size_t kMaxWidenedElements = 4096;
+
+static unsigned pointerBitsOf(const Machine &machine) {
+  return llvm::Triple(machine.cpu.triple).isArch32Bit() ? 32 : 64;
+}
+
+KernelBuilder::KernelBuilder(Location loc, const Machine &machine)
+    : Emitter(loc, pointerBitsOf(machine)), machine(machine),
+      function(func::FuncOp::create(loc, "kernel", getFunctionType({}, {}))) {
+  function->setPrivate();
+  (*function)->setAttr(kKernelAttrName, getUnitAttr());
+  setInsertionPointToStart(function->addEntryBlock());
+}
+
+Value KernelBuilder::addArgument(bool isInput) {
+  return function->front().insertArgument(
+      inputs.size() + (isInput ? 0 : results.size()), pointerType, getLoc());
+}
+
+static Type storageTypeOf(Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  return element.isInteger(1) ? IntegerType::get(element.getContext(), 8)
+                              : element;
+}
+
+Pointer KernelBuilder::tensor(Value value) {
+  auto [entry, isNew] = tensors.try_emplace(value);
+  if (isNew) {
+    entry->second = {addArgument(/*isInput=*/true), storageTypeOf(value)};
+    inputs.push_back(value);
+  }
+  return entry->second;
+}
+
+void KernelBuilder::addOutput(Value result, Value destination) {
+  bind(result, {addArgument(/*isInput=*/false), storageTypeOf(result)});
+  results.push_back(result);
+  destinations.push_back(destination);
+}
+
+Pointer KernelBuilder::buffer(const Expr &load) {
+  if (load.buffer->tensor)
+    return tensor(load.buffer->tensor);
+  auto [entry, isNew] = buffers.try_emplace(load.buffer);
+  if (isNew) {
+    ArrayRef<int64_t> values = load.buffer->values;
+    bool isWidened = !machine.preferSize && load.operands.empty() &&
+                     values.size() <= kMaxWidenedElements;
+    unsigned bits = isWidened ? 32 : 8;
+    while (!load.range.fits(bits))
+      bits *= 2;
+    entry->second = numbers(values, getIntegerType(bits));
+  }
+  return entry->second;
+}
+
+Pointer KernelBuilder::constant(ArrayRef<char> bytes, Type element) {
+  if (!blobArgument) {
+    blobArgument = addArgument(/*isInput=*/true);
+    inputs.emplace_back();
+  }
+  int64_t size = element.getIntOrFloatBitWidth() / 8;
+  int64_t start = roundUp(blob.size(), std::max(size, alignment()));
+  blob.resize(start);
+  blob.insert(blob.end(), bytes.begin(), bytes.end());
+  return {blobArgument, element, start / size};
+}
+
+Pointer KernelBuilder::scratch(int64_t count, Type element) {
+  if (!scratchArgument) {
+    scratchArgument = addArgument(/*isInput=*/false);
+    results.emplace_back();
+    destinations.emplace_back();
+  }
+  int64_t size = element.getIntOrFloatBitWidth() / 8, start = scratchBytes;
+  scratchBytes = roundUp(start + count * size, alignment());
+  return {scratchArgument, element, start / size};
+}
+
+int64_t KernelBuilder::tasksFor(int64_t work) const {
+  return std::clamp<int64_t>(work / kMinTaskWork, 1, machine.threads);
+}
+
+std::pair<Index, Index> KernelBuilder::share(int64_t units, int64_t tasks) {
+  assert(!task && "a kernel's work is shared once");
+  taskCount = std::min(units, tasks);
+  if (taskCount == 1)
+    return {0, units};
+  task = function->front().addArgument(getI32Type(), getLoc());
+  Index number = index(task);
+  return {number * units / taskCount, (number + 1) * units / taskCount};
+}
+
+OwningOpRef<func::FuncOp> KernelBuilder::finish() {
+  func::ReturnOp::create(*this);
+  if (task && scratchArgument) {
+    setInsertionPointToStart(&function->front());
+    Value own = address(Pointer{scratchArgument, getI8Type()} +
+                        index(task) * scratchBytes);
+    scratchArgument.replaceAllUsesExcept(own, own.getDefiningOp());
+  }
+  function->setType(getFunctionType(function->front().getArgumentTypes(), {}));
+  return std::move(function);
+}
+
+void KernelBuilder::launch(Operation *position, func::FuncOp callee,
+                           StringRef description, int64_t macs) {
+  setInsertionPoint(position);
+  auto bytes = [&](int64_t count) {
+    return RankedTensorType::get(count, getI8Type());
+  };
+  for (Value &input : inputs)
+    if (!input)
+      input = make<arith::ConstantOp>(
+          DenseElementsAttr::getFromRawBuffer(bytes(blob.size()), blob));
+  // Unlike tensor.empty, these are never merged, so each keeps its short life.
+  for (auto [result, destination] : llvm::zip_equal(results, destinations)) {
+    auto type = result ? cast<RankedTensorType>(result.getType())
+                       : bytes(scratchBytes * taskCount);
+    if (!destination || destination.getDefiningOp<tensor::EmptyOp>())
+      destination = make<bufferization::AllocTensorOp>(type, ValueRange());
+  }
+  auto op = LaunchOp::create(*this, ValueRange(destinations).getTypes(),
+                             callee.getName(), inputs, destinations,
+                             description, macs, taskCount);
+  for (auto [result, replacement] : llvm::zip_equal(results, op.getResults()))
+    if (result)
+      result.replaceAllUsesWith(replacement);
+}
+
+} // namespace tosac::kernel

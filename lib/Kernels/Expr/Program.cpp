@@ -1,0 +1,81 @@
+#include "lib/Kernels/Expr/Program.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+int64_t costOf(const Expr &node) {
+  switch (node.kind) {
+  case Kind::Constant:
+  case Kind::Accumulator:
+    return 0;
+  case Kind::Load:
+    return node.operands.empty() ? 0 : 20;
+  case Kind::Scale:
+    return 10;
+  case Kind::MulHigh:
+  case Kind::MulHighUnsigned:
+    return 5;
+  case Kind::Opaque:
+    return isa<math::MathDialect>(node.prototype->getDialect()) ? 16 : 1;
+  default:
+    return node.type.isInteger(64) ? 4 : 1;
+  }
+}
+
+std::vector<const Expr *> Program::nodes() const {
+  SmallVector<const Expr *> roots;
+  for (const Check &check : checks)
+    roots.push_back(check.condition);
+  for (const Output &output : outputs) {
+    roots.push_back(output.value);
+    if (output.accumulator)
+      roots.append({output.initial, output.result});
+  }
+  return postOrder(roots);
+}
+
+SmallVector<Form> Program::forms() const {
+  SmallVector<Form> all;
+  for (const Expr *node : nodes())
+    if (node->kind == Kind::Load || node->kind == Kind::Index)
+      all.push_back(node->form);
+  for (const Output &output : outputs)
+    all.push_back(output.form);
+  return all;
+}
+
+int64_t Program::cost() const {
+  int64_t total = 0;
+  for (const Expr *node : nodes())
+    total += costOf(*node);
+  return total;
+}
+
+void Program::rewrite(function_ref<const Expr *(const Expr *)> replace) {
+  DenseMap<const Expr *, const Expr *> replaced;
+  for (const Expr *node : nodes()) {
+    SmallVector<const Expr *, 3> operands;
+    for (const Expr *operand : node->operands)
+      operands.push_back(replaced.at(operand));
+    const Expr *replacement = replace(graph.withOperands(node, operands));
+    replaced[node] = replacement;
+  }
+  for (Check &check : checks)
+    check.condition = replaced.at(check.condition);
+  for (Output &output : outputs) {
+    output.value = replaced.at(output.value);
+    output.initial = replaced.lookup(output.initial);
+    output.result = replaced.lookup(output.result);
+  }
+}
+
+void optimize(Program &program) {
+  packArgMax(program);
+  fitByteFunctions(program);
+  expandScales(program);
+}
+
+} // namespace tosac::kernel

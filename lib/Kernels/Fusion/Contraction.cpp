@@ -1,0 +1,226 @@
+#include "lib/Kernels/Fusion/Contraction.h"
+
+#include "lib/Kernels/Fusion/Nest.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cstring>
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+/// Staging copies padding too, so a window that is nearly all padding or holes
+/// would cost more memory than it saves time.
+static constexpr int64_t kMaxStagedWindow = 1 << 22;
+
+static ArrayRef<int64_t> shapeOf(Value value) {
+  return cast<ShapedType>(value.getType()).getShape();
+}
+
+static std::optional<int64_t> matchByte(Value value) {
+  APInt constant;
+  if (!matchPattern(value, m_ConstantInt(&constant)) ||
+      !constant.isSignedIntN(8))
+    return std::nullopt;
+  return constant.getSExtValue();
+}
+
+static bool isZeroFill(Value init) {
+  auto fill = init.getDefiningOp<linalg::FillOp>();
+  Value value = fill ? fill.getInputs().front() : init;
+  return matchPattern(value, m_Zero()) || matchPattern(value, m_AnyZeroFloat());
+}
+
+static void absorbPad(Contraction &c) {
+  auto pad = c.input.getDefiningOp<tensor::PadOp>();
+  Value value = pad ? pad.getConstantPaddingValue() : nullptr;
+  if (!value || !isKernelTensor(pad.getSourceType()) || !pad.getLow().empty() ||
+      !pad.getHigh().empty())
+    return;
+  ArrayRef<int64_t> low = pad.getStaticLow(), high = pad.getStaticHigh();
+  std::optional<int64_t> byte = matchByte(value);
+  if (low[0] || low[3] || high[0] || high[3] ||
+      std::min({low[1], low[2], high[1], high[2]}) < 0 ||
+      !(c.isFloat ? matchPattern(value, m_AnyZeroFloat()) : byte.has_value()))
+    return;
+  c.pad = pad;
+  c.input = pad.getSource();
+  c.padValue = byte.value_or(0);
+  c.y.padBefore = low[1];
+  c.x.padBefore = low[2];
+}
+
+static void readConvolution(Contraction &c) {
+  absorbPad(c);
+  ArrayRef<int64_t> input = shapeOf(c.input), filter = shapeOf(c.weights),
+                    output = shapeOf(c.op->getResult(0));
+  c.batch = input[0];
+  c.inChannels = input[3];
+  c.outChannels = llvm::product_of(output.drop_front(3));
+  c.isChannelLast = c.isDepthwise;
+  c.inputForm = Form::rowMajor({input[0], input[1], input[2], input[3], 1});
+  auto attribute = [&](StringRef name, int axis) -> int64_t {
+    auto values = c.op->getAttrOfType<DenseIntElementsAttr>(name);
+    return values ? values.getValues<int64_t>()[axis] : 1;
+  };
+  for (auto [axis, window] : llvm::enumerate(std::array{&c.y, &c.x})) {
+    window->input = input[1 + axis];
+    window->output = output[1 + axis];
+    window->kernel = filter[!c.isDepthwise + axis];
+    window->stride = window->output > 1 ? attribute("strides", axis) : 1;
+    window->dilation = window->kernel > 1 ? attribute("dilations", axis) : 1;
+  }
+}
+
+static void readMatmul(Contraction &c) {
+  ArrayRef<int64_t> input = shapeOf(c.input);
+  c.batch = input.size() == 3 ? input.front() : 1;
+  c.x.input = c.x.output = input[input.size() - 2];
+  c.inChannels = input.back();
+  c.outChannels = shapeOf(c.weights).back();
+  c.isChannelLast = true;
+  c.inputForm = Form::rowMajor(c.inputExtents());
+  if (c.batch > 1)
+    c.constant.reset();
+}
+
+/// Leaves out inputs that no window covers, and makes a column a row, since
+/// kernels tile along rows.
+static void simplifyWindows(Contraction &c) {
+  for (auto [loop, window] : {std::pair(Row, &c.y), std::pair(Column, &c.x)}) {
+    window->input = std::min(window->input,
+                             window->reach(window->output) - window->padBefore);
+    if (window->kernel == 1 && !window->isPadded()) {
+      c.inputForm.strides[loop] *= std::exchange(window->stride, 1);
+      window->input = window->output;
+    }
+    if (window->input == 1)
+      c.inputForm.strides[loop] = 0;
+  }
+  if (c.x.output == 1 && c.x.kernel == 1) {
+    std::swap(c.x, c.y);
+    std::swap(c.inputForm.strides[Row], c.inputForm.strides[Column]);
+  }
+}
+
+std::optional<Contraction> Contraction::match(Operation *op) {
+  using namespace linalg;
+  bool isDepthwise =
+      isa<DepthwiseConv2DNhwcHwcOp, DepthwiseConv2DNhwcHwcQOp,
+          DepthwiseConv2DNhwcHwcmOp, DepthwiseConv2DNhwcHwcmQOp>(op);
+  bool isMatmul =
+      isa<BatchMatmulOp, QuantizedBatchMatmulOp, MatmulOp, QuantizedMatmulOp>(
+          op);
+  if (!isDepthwise && !isMatmul &&
+      !isa<Conv2DNhwcFhwcOp, Conv2DNhwcFhwcQOp>(op))
+    return std::nullopt;
+  auto named = cast<LinalgOp>(op);
+  auto conversion = op->getAttrOfType<TypeFnAttr>("cast");
+  if (!named.hasPureTensorSemantics() || named.hasUserDefinedMaps() ||
+      !isZeroFill(named.getDpsInits().front()) ||
+      (conversion && conversion.getValue() != TypeFn::cast_signed))
+    return std::nullopt;
+
+  Contraction c;
+  c.op = op;
+  c.isDepthwise = isDepthwise;
+  c.input = op->getOperand(0);
+  c.weights = op->getOperand(1);
+  c.isFloat = getElementTypeOrSelf(c.input).isF32();
+  c.localBound = op->hasAttr("tosac.local_bound");
+  auto has = [&](Value value, unsigned bits) {
+    Type type = getElementTypeOrSelf(value);
+    return isKernelTensor(value.getType()) &&
+           (c.isFloat ? type.isF32() : type.isInteger(bits));
+  };
+  if (!has(c.input, 8) || !has(c.weights, 8) || !has(op->getResult(0), 32))
+    return std::nullopt;
+  if (named.getNumDpsInputs() == 4) {
+    std::optional<int64_t> inputZero = matchByte(op->getOperand(2)),
+                           weightZero = matchByte(op->getOperand(3));
+    if (c.isFloat || !inputZero || !weightZero)
+      return std::nullopt;
+    c.inputZeroPoint = *inputZero;
+    c.weightZeroPoint = *weightZero;
+  }
+  c.constant = getConstant(skipReshapes(c.weights));
+  if (!c.constant && !isMatmul)
+    return std::nullopt;
+  isMatmul ? readMatmul(c) : readConvolution(c);
+  simplifyWindows(c);
+  Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) *
+                (isDepthwise ? c.outChannels : c.inChannels);
+  if (c.y.input < 1 || c.x.input < 1 ||
+      (!isMatmul && staged > kMaxStagedWindow))
+    return std::nullopt;
+  return c;
+}
+
+/// Copies weights into the order output channel, tap, input channel.
+template <typename Stored, typename Held>
+static std::vector<Held> readFilters(const Contraction &c) {
+  Constant constant = *c.constant;
+  const char *bytes = constant.getBytes().data();
+  int64_t depth = c.depth(), channelStep = c.isChannelLast ? 1 : depth,
+          step = c.isChannelLast ? c.outChannels : 1;
+  std::vector<Held> filters(c.outChannels * depth);
+  Held *next = filters.data();
+  for (int64_t channel = 0; channel < c.outChannels; ++channel) {
+    for (int64_t k = 0; k < depth; ++k) {
+      Stored weight;
+      std::memcpy(&weight,
+                  bytes + (channel * channelStep + k * step) * sizeof(Stored),
+                  sizeof(Stored));
+      *next++ = Held(weight - c.weightZeroPoint);
+    }
+  }
+  return filters;
+}
+
+void Contraction::loadWeights() {
+  if (constant && isFloat)
+    floatWeights = readFilters<float, float>(*this);
+  if (isFloat)
+    return;
+  if (constant)
+    integerWeights = readFilters<int8_t, int16_t>(*this);
+  int64_t low = INT8_MIN - inputZeroPoint, high = INT8_MAX - inputZeroPoint;
+  for (int64_t channel = 0; channel < outChannels; ++channel) {
+    Range range{-255 * 255 * depth(), 255 * 255 * depth()};
+    if (constant) {
+      int64_t positive = 0, negative = 0;
+      for (int64_t weight : integerFilter(channel))
+        (weight > 0 ? positive : negative) += weight;
+      range = {low * positive + high * negative,
+               high * positive + low * negative};
+    }
+    sumRanges.push_back(range.fits(32) ? range : Range::ofBits(32));
+  }
+}
+
+std::vector<int64_t> Contraction::zeroPointCorrection(int64_t offset) const {
+  std::vector<int64_t> correction(outChannels);
+  if (int64_t excess = inputZeroPoint + offset)
+    for (auto [channel, value] : llvm::enumerate(correction))
+      value =
+          int32_t(-excess * llvm::sum_of(integerFilter(channel), int64_t(0)));
+  return correction;
+}
+
+std::string Contraction::describe() const {
+  StringRef type = isFloat ? "f32" : "i8";
+  if (isa<linalg::BatchMatmulOp, linalg::QuantizedBatchMatmulOp,
+          linalg::MatmulOp, linalg::QuantizedMatmulOp>(op))
+    return llvm::formatv("matmul {0} {1}x{2}x{3}x{4}", type, batch, x.output,
+                         inChannels, outChannels);
+  return llvm::formatv("{0} {1} {2}x{3} {4}x{5}x{6}>{7}x{8}x{9}",
+                       isDepthwise ? "depthwise" : "conv", type, y.kernel,
+                       x.kernel, y.input, x.input, inChannels, y.output,
+                       x.output, outChannels);
+}
+
+} // namespace tosac::kernel

@@ -1,0 +1,85 @@
+#ifndef TOSAC_LIB_KERNELS_FUSION_CONTRACTION_H
+#define TOSAC_LIB_KERNELS_FUSION_CONTRACTION_H
+
+#include "lib/Kernels/Expr/Expr.h"
+#include "lib/Support/Constants.h"
+
+#include <string>
+
+namespace tosac::kernel {
+
+/// One spatial axis of a convolution.
+struct Window {
+  int64_t input = 1, output = 1, kernel = 1, stride = 1, dilation = 1,
+          padBefore = 0;
+
+  /// The inputs under one placement of the kernel.
+  int64_t span() const { return (kernel - 1) * dilation + 1; }
+  /// The inputs, padding included, under `outputs` placements in a row.
+  int64_t reach(int64_t outputs) const {
+    return (outputs - 1) * stride + span();
+  }
+  int64_t padAfter() const { return reach(output) - padBefore - input; }
+  bool isPadded() const { return padBefore > 0 || padAfter() > 0; }
+  bool isPointwise() const { return kernel == 1 && stride == 1 && !isPadded(); }
+};
+
+/// The loops over which a contraction reads its input. `Copy` repeats each
+/// channel for a depthwise multiplier.
+enum InputLoop { Batch, Row, Column, Channel, Copy };
+
+/// A convolution, depthwise convolution or matmul of i8 or f32, with its
+/// padding. A matmul is a 1x1 convolution of one row.
+struct Contraction {
+  /// Fails for any other op, and for one that is better left to plain loops.
+  static std::optional<Contraction> match(mlir::Operation *op);
+
+  int64_t pixels() const { return batch * y.output * x.output; }
+  int64_t taps() const { return y.kernel * x.kernel; }
+  /// The products in one sum.
+  int64_t depth() const { return taps() * (isDepthwise ? 1 : inChannels); }
+  int64_t macs() const { return pixels() * outChannels * depth(); }
+  Shape inputExtents() const {
+    return {batch, y.input, x.input, inChannels,
+            isDepthwise ? outChannels / inChannels : 1};
+  }
+  std::string describe() const;
+
+  /// Known weights are in the order output channel, tap, input channel. The
+  /// integer ones have their zero point taken off.
+  llvm::ArrayRef<int16_t> integerFilter(int64_t channel) const {
+    return llvm::ArrayRef(integerWeights).slice(channel * depth(), depth());
+  }
+  llvm::ArrayRef<float> floatFilter(int64_t channel) const {
+    return llvm::ArrayRef(floatWeights).slice(channel * depth(), depth());
+  }
+  /// Fills the two below from `constant`, and `sumRanges`.
+  void loadWeights();
+  /// For each channel, what turns a sum over inputs that had `offset` added
+  /// into the sum over inputs less their zero point.
+  std::vector<int64_t> zeroPointCorrection(int64_t offset) const;
+
+  mlir::Operation *op = nullptr, *pad = nullptr;
+  bool isDepthwise = false, isFloat = false;
+  /// Whether the error of each float sum must be small beside its own inputs.
+  bool localBound = false;
+  int64_t batch = 1, inChannels = 1, outChannels = 1;
+  Window y, x;
+  mlir::Value input, weights;
+  Form inputForm;
+  /// For floats, only 0 is matched.
+  int64_t padValue = 0;
+  int64_t inputZeroPoint = 0, weightZeroPoint = 0;
+  /// Absent for a matmul whose weights come at run time or differ by batch.
+  std::optional<Constant> constant;
+  /// Whether `weights` has the output channel as its last axis, not its first.
+  bool isChannelLast = false;
+  std::vector<int16_t> integerWeights;
+  std::vector<float> floatWeights;
+  /// For each output channel, the integers that its sum can be.
+  std::vector<Range> sumRanges;
+};
+
+} // namespace tosac::kernel
+
+#endif // TOSAC_LIB_KERNELS_FUSION_CONTRACTION_H

@@ -1,0 +1,135 @@
+#include "lib/Kernels/Layers/Epilogue.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+/// A longer tail is not repeated for each pixel of a tile, but run in a loop.
+static constexpr int64_t kMaxUnrolledCost = 18;
+
+Epilogue::Epilogue(KernelBuilder &k, Layer &layer,
+                   std::vector<int64_t> correction)
+    : k(k), group(*layer.epilogue), program(group.program),
+      extents(program.extents) {
+  peelStart(std::move(correction));
+  SmallVector<Form> forms = program.forms();
+  forms.append({group.sumForm, group.channelForm});
+  SmallVector<int> loops = loopsByStride(group.sumForm, extents);
+  coalesceLoops(extents, loops, forms);
+  for (int loop : loops)
+    if (extents[loop] > 1)
+      (group.channelForm.strides[loop] ? channelLoops : pixelLoops)
+          .push_back(loop);
+}
+
+void Epilogue::peelStart(std::vector<int64_t> correction) {
+  ExprGraph &graph = program.graph;
+  started = group.sum;
+  bool isInteger = started->isInteger();
+  initial = isInteger ? graph.known(std::move(correction), group.channelForm)
+                      : graph.constant(started->type, 0);
+
+  SmallVector<const Expr *> users;
+  for (const Expr *node : program.nodes())
+    if (llvm::is_contained(node->operands, group.sum))
+      users.push_back(node);
+  if (users.size() != 1 || users.front()->type != started->type)
+    return;
+  const Expr *user = users.front();
+  if (user->kind != Kind::Add &&
+      !isa_and_present<arith::AddFOp>(user->prototype))
+    return;
+  const Expr *term = user->operands[user->operands[0] == group.sum];
+  auto isPerChannel = [&](const Form &form) {
+    return llvm::all_of(
+        llvm::zip_equal(form.strides, group.channelForm.strides),
+        [](auto strides) {
+          return std::get<0>(strides) == 0 || std::get<1>(strides) != 0;
+        });
+  };
+  if (term->kind != Kind::Constant &&
+      !(term->kind == Kind::Load && term->operands.empty() &&
+        isPerChannel(term->form)))
+    return;
+  started = user;
+  initial = isInteger ? graph.binary(Kind::Add, term, initial) : term;
+}
+
+ExprEmitter Epilogue::at(Index pixel, Index channel, Lanes lanes) {
+  SmallVector<Index, 6> indices(extents.size());
+  for (auto [loops, position] :
+       {std::pair(&pixelLoops, pixel), std::pair(&channelLoops, channel)}) {
+    for (int loop : llvm::reverse(*loops)) {
+      bool isOutermost = loop == loops->front();
+      indices[loop] = isOutermost ? position : position % extents[loop];
+      position = isOutermost ? 0 : position / extents[loop];
+    }
+  }
+  // With one channel the only valid lane is the first, so any loop will do.
+  return {k, indices, channelLoops.empty() ? 0 : channelLoops.back(), lanes};
+}
+
+/// Calls `body` on runs of a panel's lanes that are powers of two, up to
+/// `widest`.
+static void forEachRun(const Panel &panel, int64_t widest,
+                       function_ref<void(int64_t, Lanes)> body) {
+  for (int64_t first = 0; first < panel.lanes.valid;) {
+    int64_t count = std::min<int64_t>(
+        widest, llvm::bit_floor(uint64_t(panel.lanes.count - first)));
+    body(first, {count, std::min(count, panel.lanes.valid - first)});
+    first += count;
+  }
+}
+
+Values Epilogue::start(const Panel &panel, int64_t lanes) {
+  Values registers;
+  forEachRun(panel, std::max<int64_t>(lanes, 4), [&](int64_t first, Lanes run) {
+    Value vector =
+        at(0, panel.first + first, run).emitInLanes(initial, started->type);
+    for (int64_t lane = 0; lane < run.count; lane += lanes)
+      registers.push_back(k.slice(vector, lane, lanes));
+  });
+  return registers;
+}
+
+void Epilogue::finishPixel(Index pixel, const Panel &panel,
+                           ArrayRef<Value> registers) {
+  int64_t lanes =
+      cast<VectorType>(registers.front().getType()).getNumElements();
+  // Sixteen lanes narrow to one 128-bit store. A run of channels that is split
+  // over two loops is only sure to hold whole registers.
+  int64_t widest = std::max<int64_t>(
+      lanes, channelLoops.size() > 1 || k.machine.preferSize ? 4 : 16);
+  const Program::Output &output = program.outputs.front();
+  forEachRun(panel, widest, [&](int64_t first, Lanes run) {
+    ExprEmitter point = at(pixel, panel.first + first, run);
+    point.bind(started, k.concatenate(
+                            registers.slice(first / lanes, run.count / lanes)));
+    point.store(output.value, k.tensor(output.tensor), output.form);
+  });
+}
+
+void Epilogue::finish(Index firstPixel, const Panel &panel,
+                      ArrayRef<Values> sums) {
+  if (sums.size() == 1 ||
+      (program.cost() <= kMaxUnrolledCost && pixelLoops.size() <= 1)) {
+    for (auto [pixel, registers] : llvm::enumerate(sums))
+      finishPixel(firstPixel + int64_t(pixel), panel, registers);
+    return;
+  }
+  auto type = cast<VectorType>(sums.front().front().getType());
+  int64_t lanes = type.getNumElements(), width = panel.lanes.count;
+  Pointer spilled = k.scratch(sums.size() * width, type.getElementType());
+  for (auto [pixel, registers] : llvm::enumerate(sums))
+    for (auto [column, sum] : llvm::enumerate(registers))
+      k.store(spilled + int64_t(pixel * width + column * lanes), sum);
+  k.loop(0, int64_t(sums.size()), [&](Index pixel) {
+    Values registers;
+    Pointer row = spilled + pixel * width;
+    for (int64_t first = 0; first < width; first += lanes)
+      registers.push_back(k.load(row + first, type));
+    finishPixel(firstPixel + pixel, panel, registers);
+  });
+}
+
+} // namespace tosac::kernel

@@ -1,0 +1,41 @@
+#ifndef TOSAC_LIB_KERNELS_LAYERS_EPILOGUE_H
+#define TOSAC_LIB_KERNELS_LAYERS_EPILOGUE_H
+
+#include "lib/Kernels/Emit/ExprEmitter.h"
+#include "lib/Kernels/Fusion/Fuser.h"
+#include "lib/Kernels/Layers/Tile.h"
+
+namespace tosac::kernel {
+
+/// Takes a layer's sums, still in registers, through its fused tail to memory.
+class Epilogue {
+public:
+  /// The kernel's own sums lack `correction`, one integer for each channel.
+  Epilogue(KernelBuilder &k, Layer &layer, std::vector<int64_t> correction);
+
+  /// What every sum of `panel` must start from, in registers of `lanes`: the
+  /// correction, the bias, and whatever else the tail adds first.
+  Values start(const Panel &panel, int64_t lanes);
+  /// Finishes the sums of pixels in a row, given as [pixel][register].
+  void finish(Index firstPixel, const Panel &panel,
+              llvm::ArrayRef<Values> sums);
+
+private:
+  void peelStart(std::vector<int64_t> correction);
+  ExprEmitter at(Index pixel, Index channel, Lanes lanes);
+  void finishPixel(Index pixel, const Panel &panel,
+                   llvm::ArrayRef<mlir::Value> registers);
+
+  KernelBuilder &k;
+  Group &group;
+  Program &program;
+  Shape extents;
+  /// Outermost first.
+  llvm::SmallVector<int> pixelLoops, channelLoops;
+  /// `started` is the node whose value is the kernel's sum plus `initial`.
+  const Expr *initial = nullptr, *started = nullptr;
+};
+
+} // namespace tosac::kernel
+
+#endif // TOSAC_LIB_KERNELS_LAYERS_EPILOGUE_H

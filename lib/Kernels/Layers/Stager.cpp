@@ -1,0 +1,81 @@
+#include "lib/Kernels/Layers/Stager.h"
+
+#include "lib/Kernels/Emit/Loops.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+Stager::Stager(KernelBuilder &k, Layer &layer, Type element, int64_t offset)
+    : k(k), c(layer.contraction), program(layer.prologue->program),
+      extents(program.extents), element(element), offset(offset) {
+  const Expr *&value = program.outputs.front().value;
+  if (offset)
+    value =
+        program.graph.binary(Kind::Add, value, program.graph.constant(offset));
+}
+
+const Expr *Stager::plainLoad() const {
+  const Expr *value = program.outputs.front().value;
+  bool isPlain = value->kind == Kind::Load && value->operands.empty() &&
+                 value->buffer->tensor &&
+                 getElementTypeOrSelf(value->buffer->tensor) == element &&
+                 extents[Copy] == 1 &&
+                 (extents[Channel] == 1 || value->form.strides[Channel] == 1);
+  return isPlain ? value : nullptr;
+}
+
+std::optional<InputLoop> Stager::findFlatLoop(ArrayRef<int> loops) const {
+  Shape merged = extents;
+  coalesceLoops(merged, loops, program.forms());
+  auto left =
+      llvm::filter_to_vector(loops, [&](int loop) { return merged[loop] > 1; });
+  if (left.size() > 1)
+    return std::nullopt;
+  return left.empty() ? Column : InputLoop(left.front());
+}
+
+void Stager::stagePixels(ArrayRef<Index> origin, InputLoop loop, int64_t pixels,
+                         Pointer destination) {
+  Box box{{origin.begin(), origin.end()},
+          {1, 1, 1, extents[Channel], extents[Copy]}};
+  box.extents[loop] = pixels;
+  Form &form = program.outputs.front().form;
+  Form dense = std::exchange(form, Form::rowMajor(box.extents));
+  emitLoops(k, program, box, destination + (0 - evaluate(form, origin)));
+  form = dense;
+}
+
+void Stager::fillWithPadding(Pointer destination, int64_t count) {
+  if (count <= 0)
+    return;
+  int64_t widest = k.machine.cpu.vectorBits / element.getIntOrFloatBitWidth();
+  int64_t lanes = std::min<int64_t>(widest, llvm::bit_floor(uint64_t(count)));
+  Value padding = k.number(k.vectorOf(lanes, element), c.padValue + offset);
+  k.loop(0, ceilDiv(count, lanes), [&](Index step) {
+    k.store(destination + overlappingStart(step, lanes, count), padding);
+  });
+}
+
+void Stager::stageRow(Index image, Index paddedRow, Pointer destination,
+                      function_ref<void(Index, Pointer)> fill) {
+  Index row = paddedRow - c.y.padBefore;
+  auto stageInside = [&] {
+    Pointer pixels = destination + c.x.padBefore * pixelSize();
+    fillWithPadding(destination, c.x.padBefore * pixelSize());
+    if (fill)
+      fill(row, pixels);
+    else
+      stagePixels({image, row, 0, 0, 0}, Column, c.x.input, pixels);
+    fillWithPadding(pixels + c.x.input * pixelSize(),
+                    c.x.padAfter() * pixelSize());
+  };
+  if (!c.y.isPadded())
+    return stageInside();
+  k.branch(k.isInside(row, c.y.input), stageInside,
+           [&] { fillWithPadding(destination, rowSize()); });
+}
+
+} // namespace tosac::kernel
