@@ -13,4 +13,3 @@ tosac_add_program(tosa-compile
 target_compile_definitions(tosa-compile PRIVATE TOSAC_VERSION="${PROJECT_VERSION}")
 
 tosac_add_program(tosa-compile-opt SOURCES tosa-compile-opt.cpp LINK TosacPipelines)
-target_link_options(tosa-compile PRIVATE LINKER:--unresolved-symbols=ignore-in-object-files)

@@ -10,7 +10,7 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/ErrorHandling.h"
 
-#include <cstdlib>
+#include <optional>
 
 using namespace mlir;
 using namespace tosac;
@@ -66,6 +66,19 @@ static void fuzzConfig(StringRef text) {
   check(getStageNames().equals(stages), "a config has each stage, in order");
 }
 
+/// A context is slow to make, but never frees a type or an attribute.
+static MLIRContext &getRecentContext() {
+  static std::optional<MLIRContext> context;
+  static unsigned uses = 0;
+  if (uses++ % 256 == 0) {
+    DialectRegistry registry;
+    registerDialects(registry);
+    context.emplace(registry, MLIRContext::Threading::DISABLED);
+    context->printOpOnDiagnostic(false);
+  }
+  return *context;
+}
+
 /// Goes on through import, which judges what the reader lets in.
 static void fuzzTosa(StringRef bytes) {
   // Anything else would go to MLIR's parser or to the TFLite converter.
@@ -74,10 +87,7 @@ static void fuzzTosa(StringRef bytes) {
   static const Profile profile = llvm::cantFail(loadProfile("generic"));
   static const Config config = llvm::cantFail(loadConfig("default"));
 
-  DialectRegistry registry;
-  registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
+  MLIRContext &context = getRecentContext();
   bool hasError = false;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     hasError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
