@@ -66,6 +66,18 @@ static void unshareEmptyTensors(func::FuncOp entry) {
 static LogicalResult bufferizeBody(func::FuncOp run) {
   bufferization::OneShotBufferizationOptions options;
   options.allowReturnAllocsFromLoops = true;
+  WalkResult check = run.walk([&](Operation *op) -> WalkResult {
+    if (options.dynCastBufferizableOp(op) ||
+        (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) &&
+         llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>)))
+      return WalkResult::advance();
+    return emitError(op->getLoc())
+           << "cannot generate code for '" << op->getName()
+           << "' on tensors; replace it in the model, or lower it in a pass "
+              "that the config runs before codegen";
+  });
+  if (check.wasInterrupted())
+    return failure();
   bufferization::BufferizationState state;
   return bufferization::runOneShotBufferize(run, options, state);
 }

@@ -62,7 +62,9 @@ static LogicalResult convertDialects(ModuleOp module, unsigned pointerBits) {
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
   index::populateIndexToLLVMConversionPatterns(types, patterns);
   ub::populateUBToLLVMConversionPatterns(types, patterns);
-  populateFuncToLLVMConversionPatterns(types, patterns);
+  // Without the tables, each call searches the whole module for its callee.
+  SymbolTableCollection symbols;
+  populateFuncToLLVMConversionPatterns(types, patterns, &symbols);
 
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp, cf::AssertOp>();

@@ -5,6 +5,8 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <map>
+
 using namespace mlir;
 using namespace tosac;
 
@@ -52,12 +54,11 @@ LogicalResult tosac::returnStatuses(ModuleOp module,
   SetVector<LLVM::LLVMFuncOp> fallible;
   fallible.insert(symbols.lookup<LLVM::LLVMFuncOp>(interface.getRunSymbol()));
   llvm::StringMap<SmallVector<Operation *>> users;
-  llvm::StringMap<int64_t> statuses;
+  std::map<StringRef, int64_t> statuses;
   SmallVector<Operation *> checks;
   module.walk([&](Operation *op) {
     if (auto check = dyn_cast<cf::AssertOp>(op)) {
-      if (statuses.try_emplace(check.getMsg(), statuses.size() + 1).second)
-        interface.failures.push_back(check.getMsg().str());
+      statuses[check.getMsg()] = 0;
       fallible.insert(op->getParentOfType<LLVM::LLVMFuncOp>());
       checks.push_back(op);
     } else if (auto call = dyn_cast<LLVM::CallOp>(op)) {
@@ -67,6 +68,12 @@ LogicalResult tosac::returnStatuses(ModuleOp module,
       users[address.getGlobalName()].push_back(op);
     }
   });
+
+  // In alphabetical order, which no choice of kernels changes.
+  for (auto &[message, status] : statuses) {
+    interface.failures.push_back(message.str());
+    status = interface.failures.size();
+  }
 
   for (size_t next = 0; next < fallible.size(); ++next) {
     LLVM::LLVMFuncOp function = fallible[next];

@@ -88,7 +88,13 @@ static LogicalResult runLinker(ArrayRef<StringRef> command, StringRef logPath,
                         << reason;
 }
 
-LogicalResult tosac::emitSharedLibrary(ModuleOp module, raw_ostream &os) {
+static LogicalResult refuseTemporary(Location loc, std::error_code error) {
+  return emitError(loc) << "cannot use a temporary file for the linker: "
+                        << error.message()
+                        << "; set TMPDIR to a writable folder with room";
+}
+
+static LogicalResult linkInto(StringRef libraryPath, ModuleOp module) {
   Location loc = module.getLoc();
   FailureOr<MachineModule> machine = MachineModule::create(module);
   if (failed(machine))
@@ -102,29 +108,30 @@ LogicalResult tosac::emitSharedLibrary(ModuleOp module, raw_ostream &os) {
   if (failed(bytes))
     return failure();
 
-  auto refuse = [&](std::error_code error) {
-    return emitError(loc) << "cannot use a temporary file for the linker: "
-                          << error.message()
-                          << "; set TMPDIR to a writable folder with room";
-  };
-  LinkerFile object("o"), library("so"), log("txt");
-  for (std::error_code error : {object.error, library.error, log.error})
-    if (error)
-      return refuse(error);
+  LinkerFile object("o"), log("txt");
+  if (object.error || log.error)
+    return refuseTemporary(loc, object.error ? object.error : log.error);
   if (std::error_code error = writeObjectFile(object.path, *bytes))
-    return refuse(error);
+    return refuseTemporary(loc, error);
 
-  SmallVector<StringRef> command{*linker,      "-shared",   "-o",
-                                 library.path, object.path, "-Wl,--as-needed",
+  SmallVector<StringRef> command{*linker,     "-shared",   "-o",
+                                 libraryPath, object.path, "-Wl,--as-needed",
                                  "-lm"};
   // OpenMP's threads outlive a call, so its library must never be unloaded.
   if (machine->usesOpenMP())
     command.append({"-lgomp", "-Wl,-z,nodelete"});
-  if (failed(runLinker(command, log.path, loc)))
+  return runLinker(command, log.path, loc);
+}
+
+LogicalResult tosac::emitSharedLibrary(ModuleOp module, raw_ostream &os) {
+  LinkerFile library("so");
+  if (library.error)
+    return refuseTemporary(module.getLoc(), library.error);
+  if (failed(linkInto(library.path, module)))
     return failure();
   auto linked = llvm::MemoryBuffer::getFile(library.path);
   if (!linked)
-    return refuse(linked.getError());
+    return refuseTemporary(module.getLoc(), linked.getError());
   os << (*linked)->getBuffer();
   return success();
 }
