@@ -16,6 +16,8 @@ static void addOptionalRewrites(OpPassManager &pm) {
 
   pm.addPass(createAffineIntoConvPass());
   pm.addPass(createMergeRescalesPass());
+  // This one reads a maximum in the form that the next one changes.
+  pm.addPass(createNarrowTablesPass());
   pm.addPass(createNarrowReduceMaxPass());
 
   // What makes convolutions, then what joins them, then what replaces them.

@@ -13,6 +13,7 @@ tosac_add_library(Rewrite
     MergeRescales.cpp
     NarrowI64.cpp
     NarrowReduceMax.cpp
+    NarrowTables.cpp
     OptionalRewrite.cpp
     PadIntoAvgPool.cpp
     PadIntoConv.cpp

@@ -1,6 +1,5 @@
-// clamp(x) => x                  where the bounds are those of the integer type
-// rescale(x) => x                where it changes no value
-// rescale(rescale(x)) => x       where the second undoes the first
+// rescale(x) => x             where it changes no stored value
+// rescale(rescale(x)) => x    where the second undoes the first
 
 #include "lib/Rewrite/OptionalRewrite.h"
 #include "lib/Rewrite/Passes.h"
@@ -33,35 +32,9 @@ static bool isIdentityChain(ArrayRef<Operation *> chain) {
 
 namespace {
 
-/// The candidate is a chain of ops, last first, that changes nothing.
-template <typename OpT>
-struct DropIdentity : OptionalOpRewrite<OpT> {
-  DropIdentity(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite<OpT>(context, {.name = "drop-identities"}, steering) {
-  }
-
-  LogicalResult build(OpT op, const Candidate &chain,
-                      Draft &draft) const override {
-    draft.replace(op, chain.back()->getOperand(0));
-    return success();
-  }
-};
-
-struct DropFullClamp : DropIdentity<tosa::ClampOp> {
-  using DropIdentity::DropIdentity;
-
-  Candidate match(tosa::ClampOp clamp) const override {
-    auto low = dyn_cast<IntegerAttr>(clamp.getMinVal()),
-         high = dyn_cast<IntegerAttr>(clamp.getMaxVal());
-    bool full = low && high && getScalarType(clamp).isSignlessInteger() &&
-                low.getValue().isMinSignedValue() &&
-                high.getValue().isMaxSignedValue();
-    return full ? Candidate{clamp} : Candidate();
-  }
-};
-
-struct DropUnitRescale : DropIdentity<tosa::RescaleOp> {
-  using DropIdentity::DropIdentity;
+struct DropIdentities : OptionalOpRewrite<tosa::RescaleOp> {
+  DropIdentities(MLIRContext *context, Steering *steering)
+      : OptionalOpRewrite(context, {.name = "drop-identities"}, steering) {}
 
   Candidate match(tosa::RescaleOp rescale) const override {
     Candidate chain{rescale};
@@ -72,6 +45,12 @@ struct DropUnitRescale : DropIdentity<tosa::RescaleOp> {
       return {};
     chain.push_back(earlier);
     return isIdentityChain(chain) ? chain : Candidate();
+  }
+
+  LogicalResult build(tosa::RescaleOp rescale, const Candidate &chain,
+                      Draft &draft) const override {
+    draft.replace(rescale, chain.back()->getOperand(0));
+    return success();
   }
 };
 
@@ -89,5 +68,5 @@ struct DropIdentitiesPass
 
 void tosac::populateDropIdentitiesPatterns(RewritePatternSet &patterns,
                                            Steering *steering) {
-  patterns.add<DropFullClamp, DropUnitRescale>(patterns.getContext(), steering);
+  patterns.add<DropIdentities>(patterns.getContext(), steering);
 }

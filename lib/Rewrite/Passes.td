@@ -54,12 +54,11 @@ def SliceOfConcatPass : RewritePass<"slice-of-concat"> {
 }
 
 def DropIdentitiesPass : RewritePass<"drop-identities"> {
-  let summary = "Drops clamps and rescales that change no value";
+  let summary = "Drops rescales that change no value";
   let description = [{
-    Drops an integer clamp to the whole range of its type, an 8-bit rescale that
-    changes no stored value, and a pair of 8-bit rescales that undo each other.
-    Rescales are checked on all 256 inputs. Exporters write these ops, and an
-    NPU may spend a pass over the tensor on each.
+    Drops an 8-bit rescale that changes no stored value, and a pair of them that
+    undo each other, as checked on all 256 inputs. Exporters write these at a
+    model's edges, and an NPU spends a pass over the tensor on each.
   }];
 }
 
@@ -97,6 +96,19 @@ def MergeRescalesPass : RewritePass<"merge-rescales"> {
 
     It declines if any pair gives another result, if an input is wider than 8
     bits, or if a rescale does not have one constant scale.
+  }];
+}
+
+def NarrowTablesPass : RewritePass<"narrow-tables"> {
+  let summary = "Replaces interpolating i16 tables by plain i8 tables";
+  let description = [{
+    An i16 `table` whose index takes at most 256 values becomes an i8 table and
+    a rescale. The index must be rescaled from an i8, or from a widened i8 less
+    the maximum of its row, as in a quantised softmax. Every entry is computed
+    at compile time.
+
+    It declines any other index, a table that is not a constant, and results
+    that are not bytes times one factor.
   }];
 }
 

@@ -36,6 +36,8 @@ void populateNarrowI64Patterns(mlir::RewritePatternSet &patterns,
                                Steering *steering = nullptr);
 void populateNarrowReduceMaxPatterns(mlir::RewritePatternSet &patterns,
                                      Steering *steering = nullptr);
+void populateNarrowTablesPatterns(mlir::RewritePatternSet &patterns,
+                                  Steering *steering = nullptr);
 void populatePadIntoAvgPoolPatterns(mlir::RewritePatternSet &patterns,
                                     Steering *steering = nullptr);
 void populatePadIntoConvPatterns(mlir::RewritePatternSet &patterns,
