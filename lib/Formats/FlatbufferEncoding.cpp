@@ -127,10 +127,10 @@ static SmallVector<AttributeField> getAttributeFields(fb::Op op) {
                             .sequence_ref]();
   SmallVector<AttributeField> fields;
   for (flatbuffers::voffset_t i = 0; i < table.num_elems; ++i)
-    fields.push_back(
-        {table.names[i], flatbuffers::FieldIndexToOffset(i),
-         static_cast<flatbuffers::ElementaryType>(table.type_codes[i].base_type),
-         table.type_codes[i].is_repeating != 0});
+    fields.push_back({table.names[i], flatbuffers::FieldIndexToOffset(i),
+                      static_cast<flatbuffers::ElementaryType>(
+                          table.type_codes[i].base_type),
+                      table.type_codes[i].is_repeating != 0});
   return fields;
 }
 
@@ -173,11 +173,11 @@ static Attribute decodeBound(ArrayRef<uint8_t> bytes, Type type) {
 
 /// Null if the field holds no valid value.
 static Attribute decodeField(const flatbuffers::Table &table,
-                             const AttributeField &field, Type resultType,
+                             const AttributeField &field, Type inputType,
                              MLIRContext &context) {
   Builder builder(&context);
   if (field.name == "min_val" || field.name == "max_val")
-    return decodeBound(getVectorField<uint8_t>(table, field), resultType);
+    return decodeBound(getVectorField<uint8_t>(table, field), inputType);
   if (field.type == flatbuffers::ET_STRING ||
       field.type == flatbuffers::ET_UCHAR) {
     ArrayRef<char> text = getVectorField<char>(table, field);
@@ -200,7 +200,7 @@ static Attribute decodeField(const flatbuffers::Table &table,
 }
 
 std::optional<std::string> tosac::decodeAttributes(const fb::TosaOperator &op,
-                                                   Type resultType,
+                                                   Type inputType,
                                                    MLIRContext &context,
                                                    NamedAttrList &attributes) {
   SmallVector<AttributeField> fields = getAttributeFields(op.op());
@@ -213,7 +213,7 @@ std::optional<std::string> tosac::decodeAttributes(const fb::TosaOperator &op,
   }
   const auto &table = *static_cast<const flatbuffers::Table *>(op.attribute());
   for (const AttributeField &field : fields) {
-    Attribute value = decodeField(table, field, resultType, context);
+    Attribute value = decodeField(table, field, inputType, context);
     if (!value)
       return ("has no valid " + field.name).str();
     attributes.set(field.name, value);
@@ -254,7 +254,8 @@ static uint32_t encodeScalarField(Attribute value) {
       })
       .Case<NanPropagationModeAttr, ResizeModeAttr, RoundingModeAttr>(
           [](auto mode) { return static_cast<uint32_t>(mode.getValue()); })
-      .Case([](IntegerAttr number) { return number.getValue().getZExtValue(); });
+      .Case(
+          [](IntegerAttr number) { return number.getValue().getZExtValue(); });
 }
 
 flatbuffers::Offset<void>

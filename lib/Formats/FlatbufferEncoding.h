@@ -31,10 +31,10 @@ std::string decodeOpName(fb::Op op);
 fb::Op encodeOpName(mlir::OperationName name);
 
 /// Adds the fields of the operator's attribute table under their own names,
-/// which are also the dialect's. `resultType` is the element type of a clamp's
+/// which are also the dialect's. `inputType` is the element type of a clamp's
 /// bounds. On failure, returns what is wrong, in words that follow the op.
 std::optional<std::string> decodeAttributes(const fb::TosaOperator &op,
-                                            mlir::Type resultType,
+                                            mlir::Type inputType,
                                             mlir::MLIRContext &context,
                                             mlir::NamedAttrList &attributes);
 /// The attribute table of `op`, from those of `attributes` that it has.

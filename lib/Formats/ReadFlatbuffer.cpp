@@ -53,6 +53,7 @@ struct Declaration {
   Value value;
 };
 
+using NameList = flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>;
 using Scope = llvm::StringMap<Declaration>;
 
 class FlatbufferReader {
@@ -90,11 +91,10 @@ private:
   LogicalResult declareTensor(const fb::TosaTensor &tensor, Scope &scope);
   LogicalResult declare(StringRef name, Declaration declaration, Scope &scope);
   LogicalResult declareAll(const fb::TosaBasicBlock &graph, Scope &scope);
-  FailureOr<SmallVector<Value>>
-  useAll(Scope &scope,
-         const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>> *);
-  LogicalResult addConstantData(OperationState &state, StringRef name,
-                                const Declaration &declaration);
+  FailureOr<SmallVector<Value>> useAll(Scope &scope, const NameList *names);
+
+  LogicalResult addAttributes(const fb::TosaOperator &op, OperationState &state,
+                              StringRef name);
   LogicalResult addSubgraphs(OperationState &state, StringRef name);
   LogicalResult readOperator(const fb::TosaOperator &op, Scope &scope);
   LogicalResult readOperators(const fb::TosaBasicBlock &graph, Scope &scope);
@@ -165,6 +165,7 @@ FailureOr<Type> FlatbufferReader::readTensorType(const fb::TosaTensor &tensor) {
       return invalid(name) << "a tensor of TOSA 1.0 needs a rank";
     return Type(UnrankedTensorType::get(element));
   }
+  // One axis too many is enough for verifyModel to refuse.
   Extents shape(written.take_front(maxTensorRank + 1));
   if (allowsOpen)
     llvm::replace(shape, int64_t{-1}, ShapedType::kDynamic);
@@ -172,12 +173,7 @@ FailureOr<Type> FlatbufferReader::readTensorType(const fb::TosaTensor &tensor) {
     if (extent < 1 && ShapedType::isStatic(extent))
       return invalid(name) << "a tensor needs positive extents, not "
                            << formatExtents(shape);
-  if (shape.size() > maxTensorRank ||
-      !getBytesWithinLimit(shape, getElementBytes(element)))
-    return emitError(getLoc(name))
-           << "the shape " << formatExtents(shape) << " is past the limit of "
-           << (maxTensorBytes >> 30) << " GiB and " << maxTensorRank
-           << " axes for one tensor; split it";
+
   return Type(RankedTensorType::get(shape, element));
 }
 
@@ -188,6 +184,9 @@ FlatbufferReader::readData(StringRef name, const Declaration &declaration) {
     type = RankedTensorType::get({shape.getRank()}, builder.getIndexType());
   if (!type || !type.hasStaticShape())
     return invalid(name) << "a constant needs a static shape";
+  if (auto fault = findSizeViolation(type.getShape(), type.getElementType()))
+    return emitError(getLoc(name))
+           << "the shape " << formatExtents(type.getShape()) << " " << *fault;
   if (failed(spend(declaration.data.size())))
     return failure();
   std::optional<Constant> constant = decodeData(type, declaration.data);
@@ -268,9 +267,8 @@ LogicalResult FlatbufferReader::declareAll(const fb::TosaBasicBlock &graph,
 }
 
 /// The values of `names`. Using a variable's tensor reads the variable.
-FailureOr<SmallVector<Value>> FlatbufferReader::useAll(
-    Scope &scope,
-    const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>> *names) {
+FailureOr<SmallVector<Value>> FlatbufferReader::useAll(Scope &scope,
+                                                       const NameList *names) {
   SmallVector<Value> values;
   for (const flatbuffers::String *name : getEntries(names)) {
     FailureOr<Declaration *> found = find(scope, name);
@@ -292,13 +290,22 @@ FailureOr<SmallVector<Value>> FlatbufferReader::useAll(
   return values;
 }
 
-LogicalResult FlatbufferReader::addConstantData(OperationState &state,
-                                                StringRef name,
-                                                const Declaration &declaration) {
-  FailureOr<DenseElementsAttr> data = readData(name, declaration);
-  if (failed(data))
-    return failure();
-  state.addAttribute("values", *data);
+LogicalResult FlatbufferReader::addAttributes(const fb::TosaOperator &op,
+                                              OperationState &state,
+                                              StringRef name) {
+  Type element;
+  if (!state.operands.empty() && isa<TensorType>(state.operands[0].getType()))
+    element = getElementTypeOrSelf(state.operands[0]);
+  if (auto fault =
+          decodeAttributes(op, element, file.context, state.attributes))
+    return invalid(name) << "'" << state.name << "' " << *fault;
+  for (NamedAttribute attribute : state.attributes)
+    if (auto text = dyn_cast<StringAttr>(attribute.getValue());
+        text && failed(spend(text.size())))
+      return failure();
+  if (op.op() == fb::Op::CAST &&
+      state.attributes.erase("input_unsigned") == builder.getBoolAttr(true))
+    return unsupported(name, "'tosa.cast' with input_unsigned");
   return success();
 }
 
@@ -362,21 +369,15 @@ LogicalResult FlatbufferReader::readOperator(const fb::TosaOperator &op,
     state.addTypes(outputs.back()->type);
   }
 
-  Type element = operands->empty() ? nullptr : getElementTypeOrSelf(operands->front());
-  if (std::optional<std::string> fault = decodeAttributes(
-          op, element && element.isIntOrFloat() ? element : nullptr,
-          file.context, state.attributes))
-    return invalid(name) << opName << *fault;
-  for (NamedAttribute attribute : state.attributes)
-    if (auto text = dyn_cast<StringAttr>(attribute.getValue());
-        text && failed(spend(text.size())))
-      return failure();
-  if (op.op() == fb::Op::CAST &&
-      state.attributes.erase("input_unsigned") == builder.getBoolAttr(true))
-    return unsupported(name, "'tosa.cast' with input_unsigned");
-  if ((op.op() == fb::Op::CONST || op.op() == fb::Op::CONST_SHAPE) &&
-      !outputs.empty() && failed(addConstantData(state, name, *outputs[0])))
+  if (failed(addAttributes(op, state, name)))
     return failure();
+  if ((op.op() == fb::Op::CONST || op.op() == fb::Op::CONST_SHAPE) &&
+      !outputs.empty()) {
+    FailureOr<DenseElementsAttr> data = readData(name, *outputs.front());
+    if (failed(data))
+      return failure();
+    state.addAttribute("values", *data);
+  }
   if (failed(addSubgraphs(state, name)))
     return failure();
 

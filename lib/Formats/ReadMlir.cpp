@@ -28,21 +28,17 @@ struct Spelling {
 };
 
 constexpr const char *tosa080Marks[] = {
-    "new_shape =",    "quantization_info", "min_int =",
-    "min_fp =",       "double_round =",    "input_zp =",
-    "out_shape =",    "start = array",     "multiples = array",
-    "scale = array",  "{shift =",          "{value = dense",
-    "tosa.int_div",   "tosa.div ",         "tosa.fully_connected"};
+    "new_shape =",   "quantization_info", "min_int =",
+    "min_fp =",      "double_round =",    "input_zp =",
+    "out_shape =",   "start = array",     "multiples = array",
+    "scale = array", "{shift =",          "{value = dense",
+    "tosa.int_div",  "tosa.div ",         "tosa.fully_connected"};
 constexpr const char *quotedEnumMarks[] = {"mode = \""};
 constexpr const char *newerMarks[] = {
-    " values(",  " pad([",     " stride([", " perms([",        " axis(",
-    " min_val(", " scale32(",  " round(",   " inverse(",       " mode<",
-    " nan_mode<", " acc_type(", " local_bound(", " operator_name(",
-    " input_unsigned("};
-
-constexpr const char *genericFormRemedy =
-    "print it in the generic form, which both versions read: tosa-opt "
-    "--mlir-print-op-generic";
+    " values(",      " pad([",          " stride([",       " perms([",
+    " axis(",        " min_val(",       " scale32(",       " round(",
+    " inverse(",     " mode<",          " nan_mode<",      " acc_type(",
+    " local_bound(", " operator_name(", " input_unsigned("};
 
 const Spelling spellings[] = {
     {tosa080Marks, "this is TOSA 0.80, which is not read; export the model "
@@ -253,7 +249,8 @@ OwningOpRef<ModuleOp> tosac::readMlirBytecode(const ModelFile &file) {
   else if (version > ourVersion)
     file.refuse() << "this bytecode of MLIR " << version << " does not load in "
                   << "MLIR " << ourVersion << " (" << error->message
-                  << "); if it is whole, " << genericFormRemedy;
+                  << "); if it is whole, print it in the generic form, which "
+                     "both versions read: tosa-opt --mlir-print-op-generic";
   else
     file.refuse() << "the bytecode does not load (" << error->message
                   << "); export the model again";

@@ -58,8 +58,8 @@ static LogicalResult checkWritable(func::FuncOp function) {
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
     if (StringRef fault = findUnwritableType(type); !fault.empty())
       return emitError(function.getLoc())
-             << "input " << index << " cannot be written to a .tosa file: "
-             << type << " " << fault;
+             << "input " << index
+             << " cannot be written to a .tosa file: " << type << " " << fault;
   WalkResult walk = function.getBody().walk(
       [](Operation *op) { return WalkResult(checkWritableOp(op)); });
   return failure(walk.wasInterrupted());
@@ -97,11 +97,8 @@ public:
   void write(StringRef name, Block &block, ArrayRef<Value> captured,
              ArrayRef<Value> passed);
 
-  /// Chooses the name of a value that has not been written yet.
-  void preferName(Value value, StringRef name) {
-    if (!preferred.contains(value))
-      preferred[value] = file.claimName(name);
-  }
+  /// Gives the graph's inputs and outputs the names that `function` has.
+  void namePorts(func::FuncOp function);
 
 private:
   void addTensor(StringRef name, Type type, const std::optional<Constant> &data,
@@ -111,7 +108,7 @@ private:
   std::string define(Value value, StringRef fallbackName);
   std::string use(Value value);
   std::string useVariable(Operation *user, StringRef name, Type type);
-  std::string copy(const std::string &input, Type type);
+
   void writeControlFlow(Operation *op, NamedAttrList &attributes, Names &inputs,
                         Names &outputs);
   void writeOp(Operation *op);
@@ -121,7 +118,8 @@ private:
 
   FileBuilder &file;
   flatbuffers::FlatBufferBuilder &builder;
-  DenseMap<Value, std::string> names, preferred;
+  DenseMap<Value, std::string> names, portNames;
+  Names outputNames;
   DenseSet<Operation *> declaredVariables;
   std::vector<flatbuffers::Offset<fb::TosaOperator>> operators;
   std::vector<flatbuffers::Offset<fb::TosaTensor>> tensors;
@@ -172,8 +170,12 @@ void GraphWriter::addOperator(fb::Op kind, const NamedAttrList &attributes,
 /// Declares `value` under its port's name, its layer's, or `fallbackName`.
 std::string GraphWriter::define(Value value, StringRef fallbackName) {
   auto layer = value.getLoc()->findInstanceOf<NameLoc>();
-  preferName(value, layer ? getExcerpt(layer.getName(), 200) : fallbackName);
-  std::string name = names[value] = preferred[value];
+  std::string name = portNames.lookup(value);
+  if (name.empty())
+    name = file.claimName(layer && !layer.getName().empty()
+                              ? getExcerpt(layer.getName(), 200)
+                              : fallbackName);
+  names[value] = name;
   addTensor(name, value.getType(), getConstant(value));
   return name;
 }
@@ -201,13 +203,6 @@ std::string GraphWriter::useVariable(Operation *user, StringRef name,
   return entry->second;
 }
 
-std::string GraphWriter::copy(const std::string &input, Type type) {
-  std::string name = file.claimName("output");
-  addTensor(name, type, std::nullopt);
-  addOperator(fb::Op::IDENTITY, {}, {input}, {name});
-  return name;
-}
-
 /// A graph in a file sees only its inputs, so what a region takes from outside
 /// is passed in, and a loop carries it round unchanged.
 void GraphWriter::writeControlFlow(Operation *op, NamedAttrList &attributes,
@@ -229,7 +224,8 @@ void GraphWriter::writeControlFlow(Operation *op, NamedAttrList &attributes,
   for (auto [role, region] : llvm::zip_equal(roles[isLoop], op->getRegions())) {
     std::string name = file.claimName(role);
     GraphWriter(file).write(name, region.front(), captured,
-                            role == "body_graph" ? captured : ArrayRef<Value>());
+                            role == "body_graph" ? captured
+                                                 : ArrayRef<Value>());
     attributes.set(role, StringAttr::get(op->getContext(), name));
   }
 }
@@ -271,15 +267,20 @@ void GraphWriter::write(StringRef name, Block &block, ArrayRef<Value> captured,
   for (Operation &op : block.without_terminator())
     writeOp(&op);
 
-  // Each output is a tensor of its own, given by an operator.
+  // Each output is a tensor of its own, which an operator computes.
   llvm::StringSet<> ports(llvm::from_range, inputs);
   SmallVector<Value> results(block.back().getOperands());
   llvm::append_range(results, passed);
-  for (Value value : results) {
+  for (auto [i, value] : llvm::enumerate(results)) {
     std::string tensor = use(value);
-    outputs.push_back(ports.insert(tensor).second && !isConstantValue(value)
-                          ? tensor
-                          : copy(tensor, value.getType()));
+    if (ports.insert(tensor).second && !isConstantValue(value)) {
+      outputs.push_back(tensor);
+      continue;
+    }
+    outputs.push_back(outputNames.empty() ? file.claimName("output")
+                                          : outputNames[i]);
+    addTensor(outputs.back(), value.getType(), std::nullopt);
+    addOperator(fb::Op::IDENTITY, {}, {tensor}, {outputs.back()});
   }
 
   auto label = builder.CreateString(name.str());
@@ -288,17 +289,30 @@ void GraphWriter::write(StringRef name, Block &block, ArrayRef<Value> captured,
   auto inputList = createNames(inputs);
   auto outputList = createNames(outputs);
   auto shapeList = builder.CreateVector(shapes);
-  auto graph = fb::CreateTosaBasicBlock(builder, label, operatorList, tensorList,
-                                        inputList, outputList, shapeList);
+  auto graph =
+      fb::CreateTosaBasicBlock(builder, label, operatorList, tensorList,
+                               inputList, outputList, shapeList);
   file.regions.push_back(
       fb::CreateTosaRegion(builder, label, builder.CreateVector(&graph, 1)));
 }
 
-static std::string getFilePortName(StringAttr declared, StringRef kind,
-                               size_t index) {
-  if (declared && !declared.empty())
-    return getExcerpt(declared, 200);
-  return kind.str() + std::to_string(index);
+void GraphWriter::namePorts(func::FuncOp function) {
+  auto claim = [&](Attribute declared, StringRef kind, size_t index) {
+    auto name = dyn_cast_if_present<StringAttr>(declared);
+    return file.claimName(name && !name.empty()
+                              ? getExcerpt(name, 200)
+                              : kind.str() + std::to_string(index));
+  };
+  for (auto [i, argument] : llvm::enumerate(function.getArguments()))
+    portNames[argument] =
+        claim(function.getArgAttr(i, declaredNameAttrName), "input", i);
+  for (auto [i, result] :
+       llvm::enumerate(function.front().back().getOperands())) {
+    outputNames.push_back(
+        claim(function.getResultAttr(i, declaredNameAttrName), "output", i));
+    if (!isConstantValue(result))
+      portNames.try_emplace(result, outputNames.back());
+  }
 }
 
 FailureOr<std::string> tosac::writeFlatbuffer(func::FuncOp function) {
@@ -306,16 +320,8 @@ FailureOr<std::string> tosac::writeFlatbuffer(func::FuncOp function) {
     return failure();
   FileBuilder file;
   GraphWriter main(file);
-  Block &body = function.front();
-  for (auto [i, argument] : llvm::enumerate(body.getArguments()))
-    main.preferName(argument, getFilePortName(function.getArgAttrOfType<StringAttr>(
-                                              i, declaredNameAttrName),
-                                          "input", i));
-  for (auto [i, result] : llvm::enumerate(body.back().getOperands()))
-    main.preferName(result, getFilePortName(function.getResultAttrOfType<StringAttr>(
-                                            i, declaredNameAttrName),
-                                        "output", i));
-  main.write("main", body, {}, {});
+  main.namePorts(function);
+  main.write("main", function.front(), {}, {});
   if (file.isTooLarge)
     return emitError(function.getLoc())
            << "the weights do not fit the 2 GiB of a .tosa file; split the "

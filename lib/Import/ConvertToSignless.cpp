@@ -93,8 +93,8 @@ static bool keepUnsignedOrder(Operation *op) {
     for (StringRef bound : {"min_val", "max_val"}) {
       APInt value = op->getAttrOfType<IntegerAttr>(bound).getValue();
       value.flipBit(value.getBitWidth() - 1);
-      op->setAttr(bound, IntegerAttr::get(
-                             getSignlessElements(op->getResult(0)), value));
+      op->setAttr(bound, IntegerAttr::get(getSignlessElements(op->getResult(0)),
+                                          value));
     }
   if (!isa<tosa::ArgMaxOp, tosa::GreaterOp, tosa::GreaterEqualOp>(op))
     flipResult(op);
@@ -215,11 +215,13 @@ static Type getSignlessType(Type type) {
 }
 
 static ElementsAttr getSignlessData(Attribute data) {
-  Constant constant = *Constant::get(data);
-  auto type = cast<ShapedType>(getSignlessType(constant.getType()));
-  if (type == constant.getType())
+  std::optional<Constant> constant = Constant::get(data);
+  if (!constant)
     return cast<ElementsAttr>(data);
-  return constant.withType(type).getAttribute();
+  auto type = cast<ShapedType>(getSignlessType(constant->getType()));
+  if (type == constant->getType())
+    return cast<ElementsAttr>(data);
+  return constant->withType(type).getAttribute();
 }
 
 static void retypeAttributes(Operation *op) {
@@ -283,11 +285,10 @@ struct ConvertToSignlessPass
         unsignedOps.push_back(op);
     });
     for (Operation *op : unsignedOps) {
-      bool isRanked =
-          llvm::none_of(op->getOperandTypes(),
-                        llvm::IsaPred<UnrankedTensorType>) &&
-          llvm::none_of(op->getResultTypes(),
-                        llvm::IsaPred<UnrankedTensorType>);
+      bool isRanked = llvm::none_of(op->getOperandTypes(),
+                                    llvm::IsaPred<UnrankedTensorType>) &&
+                      llvm::none_of(op->getResultTypes(),
+                                    llvm::IsaPred<UnrankedTensorType>);
       if (isRanked && keepUnsignedMeaning(op))
         continue;
       emitError(op->getLoc())

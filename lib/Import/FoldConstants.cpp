@@ -25,9 +25,9 @@ public:
     SmallVector<Operation *> ops;
     module.walk([&](tosa::TosaOp op) { ops.push_back(op); });
     for (Operation *op : ops)
-      if (isa<tosa::ConstOp>(op))
-        budget += passesOverWeights *
-                  countStoredElements(*getConstant(op->getResult(0)));
+      if (auto constant = dyn_cast<tosa::ConstOp>(op))
+        if (std::optional<Constant> value = getConstant(constant))
+          budget += passesOverWeights * countStoredElements(*value);
     SmallVector<Operation *> foldedOps;
     for (Operation *op : ops)
       if (fold(op))
@@ -60,18 +60,16 @@ private:
     if (op->getNumOperands() == 0 || op->getNumResults() != 1)
       return false;
     auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
-    if (!type || !type.hasStaticShape() ||
-        !llvm::all_of(op->getOperands(), [&](Value operand) {
-          return folded.contains(operand) ||
-                 isa_and_present<tosa::ConstOp, tosa::ConstShapeOp>(
-                     operand.getDefiningOp());
-        }))
+    if (!type || !type.hasStaticShape())
       return false;
 
     SmallVector<Constant> operands;
     int64_t stored = 0;
     for (Value operand : op->getOperands()) {
-      operands.push_back(*lookup(operand));
+      std::optional<Constant> value = lookup(operand);
+      if (!value)
+        return false;
+      operands.push_back(*value);
       stored += countStoredElements(operands.back());
     }
     Evaluation evaluation{
@@ -117,11 +115,10 @@ struct FoldConstantsPass
     // attributes.
     constexpr size_t maxCopiedBytes = 16 << 10;
     getOperation().walk([](tosa::ConstOp op) {
-      if (!isa<DenseResourceElementsAttr>(op.getValues()))
-        return;
-      Constant value = *getConstant(op);
-      if (value.getStoredBytes().size() <= maxCopiedBytes)
-        op.setValuesAttr(value.getDenseAttribute());
+      std::optional<Constant> value =
+          Constant::get(dyn_cast<DenseResourceElementsAttr>(op.getValues()));
+      if (value && value->getStoredBytes().size() <= maxCopiedBytes)
+        op.setValuesAttr(value->getDenseAttribute());
     });
   }
 };

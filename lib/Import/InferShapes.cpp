@@ -2,7 +2,6 @@
 #include "lib/Import/Signature.h"
 #include "lib/Specification/ShapeAnalysis.h"
 #include "lib/Support/Constants.h"
-#include "lib/Support/Limits.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
@@ -24,7 +23,7 @@ static std::optional<Extents> parseInputShape(StringRef text) {
     return shape;
   for (StringRef word : llvm::split(text, 'x')) {
     int64_t extent = ShapedType::kDynamic;
-    if (word != "?" && (word.getAsInteger(10, extent) || extent < 1))
+    if (word != "?" && (word.getAsInteger(10, extent) || extent < 0))
       return std::nullopt;
     shape.push_back(extent);
   }
@@ -40,7 +39,7 @@ static FailureOr<Extents> getPinnedShape(func::FuncOp entry, unsigned index,
   };
   std::optional<Extents> shape = parseInputShape(text);
   if (!shape)
-    return refuse() << "write positive extents such as 1x8x8x3, or 'scalar'";
+    return refuse() << "write extents such as 1x8x8x3, or 'scalar'";
   Type type = entry.getArgumentTypes()[index];
   if (auto ranked = dyn_cast<RankedTensorType>(type);
       ranked && succeeded(verifyCompatibleShape(*shape, ranked.getShape()))) {
@@ -52,11 +51,8 @@ static FailureOr<Extents> getPinnedShape(func::FuncOp entry, unsigned index,
     return refuse() << "the model declares " << type
                     << ", and only its '?' extents are free";
   }
-  Type element = getSignlessElementType(getElementTypeOrSelf(type));
-  unsigned bytes = isSupportedElementType(element) ? getElementBytes(element) : 1;
-  if (shape->size() > maxTensorRank || !getBytesWithinLimit(*shape, bytes))
-    return refuse() << "it is past the limit of " << (maxTensorBytes >> 30)
-                    << " GiB and " << maxTensorRank << " axes for one tensor";
+  if (auto fault = findSizeViolation(*shape, getElementTypeOrSelf(type)))
+    return refuse() << "it " << *fault;
   return *shape;
 }
 
@@ -85,9 +81,9 @@ static FailureOr<bool> pinInputs(func::FuncOp entry,
 /// Whether `op` is valid with any more static operands, once its results have
 /// the types that the analysis found.
 static bool takesRefinedOperands(Operation *op, const ShapeAnalysis &analysis) {
-  if (isa<tosa::TosaOp, func::ReturnOp, tensor::CastOp,
-          tensor::CollapseShapeOp, tensor::DimOp, tensor::ExtractOp,
-          tensor::ExtractSliceOp, tensor::RankOp>(op))
+  if (isa<tosa::TosaOp, func::ReturnOp, tensor::CastOp, tensor::CollapseShapeOp,
+          tensor::DimOp, tensor::ExtractOp, tensor::ExtractSliceOp,
+          tensor::RankOp>(op))
     return true;
   return op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() > 0 &&
          llvm::all_of(op->getOperands(), [&](Value operand) {

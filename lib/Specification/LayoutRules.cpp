@@ -43,8 +43,7 @@ static void checkAlongAxis(Rule &rule) {
 }
 
 static void checkConcat(Rule &rule, tosa::ConcatOp op) {
-  if (!rule.require(!op.getInput1().empty(), "needs at least one input"))
-    return;
+
   Extents result(rule.get(op.getInput1().front()).size(), openExtent);
   int64_t axis = getSignedAxis(op), total = 0;
   if (!rule.requireAxis(axis, result.size()))

@@ -17,6 +17,20 @@ std::string tosac::formatExtents(ArrayRef<int64_t> extents) {
   return text + (extents.size() > shown ? ", ...]" : "]");
 }
 
+std::optional<std::string> tosac::findSizeViolation(ArrayRef<int64_t> shape,
+                                                    Type elementType) {
+  if (shape.size() > maxTensorRank)
+    return llvm::formatv("is past the limit of {0} axes", maxTensorRank);
+  unsigned bytes = isSupportedElementType(elementType)
+                       ? getElementBytes(getSignlessElementType(elementType))
+                       : 1;
+  if (!getBytesWithinLimit(shape, bytes))
+    return llvm::formatv(
+        "is past the limit of {0} GiB for one tensor; split it",
+        maxTensorBytes >> 30);
+  return std::nullopt;
+}
+
 InFlightDiagnostic tosac::emitViolation(const Violation &violation) {
   // Operation::emitError could attach the op, and so print a weight.
   return emitError(violation.op->getLoc())
@@ -84,21 +98,17 @@ std::optional<Violation> ShapeAnalysis::define(OpResult result,
   Operation *op = result.getOwner();
   auto tensor = dyn_cast<TensorType>(result.getType());
   if (!meetDeclared(extents, result))
-    return Violation{op, llvm::formatv("gives shape {0}, but declares {1}",
-                                       formatExtents(extents),
-                                       formatExtents(*getDeclaredExtents(result)))};
-  if (tensor && isa<tosa::TosaDialect>(op->getDialect())) {
-    if (llvm::any_of(extents, [](int64_t n) { return allKnown(n) && n < 1; }))
+    return Violation{op,
+                     llvm::formatv("gives shape {0}, but declares {1}",
+                                   formatExtents(extents),
+                                   formatExtents(*getDeclaredExtents(result)))};
+  if (tensor) {
+    if (isa<tosa::TosaOp>(op) &&
+        llvm::any_of(extents, [](int64_t n) { return allKnown(n) && n < 1; }))
       return Violation{op, "gives the empty shape " + formatExtents(extents)};
-    Type storage = getSignlessElementType(tensor.getElementType());
-    if (extents.size() > maxTensorRank ||
-        !getBytesWithinLimit(extents, getElementBytes(storage)))
+    if (auto fault = findSizeViolation(extents, tensor.getElementType()))
       return Violation{
-          op,
-          llvm::formatv("gives shape {0}, past the limit of {1} GiB and {2} "
-                        "axes for one tensor",
-                        formatExtents(extents), maxTensorBytes >> 30,
-                        maxTensorRank),
+          op, "gives shape " + formatExtents(extents) + ", which " + *fault,
           /*breaksSpecification=*/false};
   }
   known[result] = std::move(extents);
@@ -118,6 +128,10 @@ static void inferSameShape(Rule &rule) {
 }
 
 std::optional<Violation> ShapeAnalysis::visit(Operation *op) {
+  for (Value operand : op->getOperands())
+    if (isa<tosa::TosaOp>(op) && isa<TensorType>(operand.getType()) &&
+        llvm::is_contained(lookup(operand).value_or(Extents()), 0))
+      return Violation{op, "has an operand with no elements"};
   if (auto branch = dyn_cast<tosa::IfOp>(op))
     return visitIf(branch);
   if (auto loop = dyn_cast<tosa::WhileOp>(op))
@@ -225,8 +239,8 @@ std::optional<Violation> ShapeAnalysis::visitWhile(tosa::WhileOp op) {
     if (!violation)
       violation = run(body);
     if (!violation)
-      violation = flow(op, getYielded(body), op.getResults(), "body results",
-                       "inputs");
+      violation =
+          flow(op, getYielded(body), op.getResults(), "body results", "inputs");
     if (getState() == before)
       break;
   }

@@ -24,6 +24,10 @@ using Extents = llvm::SmallVector<int64_t, 6>;
 /// Writes extents as "[1, ?, 3]".
 std::string formatExtents(llvm::ArrayRef<int64_t> extents);
 
+/// Why a tensor is too large, in words that follow its shape, if it is.
+std::optional<std::string> findSizeViolation(llvm::ArrayRef<int64_t> shape,
+                                             mlir::Type elementType);
+
 /// What is wrong with an op, in words that follow its name.
 struct Violation {
   mlir::Operation *op;
@@ -36,7 +40,8 @@ struct Violation {
 mlir::InFlightDiagnostic emitViolation(const Violation &violation);
 
 /// Finds the most that can be known of every shape, and changes no IR. Each op
-/// must have the operands, results and attributes of its definition.
+/// must have the operands, results and attributes of its definition, and no
+/// single extent may be past the limit on a tensor's bytes.
 class ShapeAnalysis {
 public:
   ShapeAnalysis(mlir::ModuleOp module, Standard standard);

@@ -49,7 +49,20 @@ static LogicalResult emitUnsupported(Operation *op, std::string message) {
 // Limits
 //===----------------------------------------------------------------------===//
 
-static LogicalResult verifyTypeLimits(Operation *op, Type type) {
+static std::optional<Violation>
+findOversize(Operation *op, ArrayRef<int64_t> shape, Type elementType) {
+  std::optional<std::string> fault = findSizeViolation(shape, elementType);
+  if (!fault)
+    return std::nullopt;
+  return Violation{
+      op, "has a tensor of shape " + formatExtents(shape) + ", which " + *fault,
+      /*breaksSpecification=*/false};
+}
+
+/// A tensor that is too large only as a whole does the shape rules no harm, and
+/// may be the mistake that one of them names. It is left in `deferred`.
+static LogicalResult verifyTypeLimits(Operation *op, Type type,
+                                      std::optional<Violation> &deferred) {
   if (auto shape = dyn_cast<tosa::shapeType>(type);
       shape && static_cast<unsigned>(shape.getRank()) > 2 * maxTensorRank)
     return emitUnsupported(
@@ -59,28 +72,28 @@ static LogicalResult verifyTypeLimits(Operation *op, Type type) {
   if (!tensor)
     return success();
   Type element = tensor.getElementType();
-  bool isSupported = isSupportedElementType(element);
-  if (!isSupported && isTosaOp(op))
+  if (isTosaOp(op) && !isSupportedElementType(element))
     return emitUnsupported(
         op, llvm::formatv("has elements of {0}, which is not supported; use "
                           "the types of TOSA 1.0, i64 or f64",
                           element));
-  if (!tensor.hasRank())
+  std::optional<Violation> oversize =
+      tensor.hasRank() ? findOversize(op, tensor.getShape(), element)
+                       : std::nullopt;
+  if (!oversize)
     return success();
-  unsigned bytes =
-      isSupported ? getElementBytes(getSignlessElementType(element)) : 1;
-  if (tensor.getRank() <= maxTensorRank &&
-      getBytesWithinLimit(tensor.getShape(), bytes))
-    return success();
-  return emitUnsupported(
-      op, llvm::formatv("has a tensor of shape {0}, past the limit of {1} GiB "
-                        "and {2} axes for one tensor; split it",
-                        formatExtents(tensor.getShape()), maxTensorBytes >> 30,
-                        maxTensorRank));
+  if (tensor.getRank() > maxTensorRank ||
+      *llvm::max_element(tensor.getShape()) >
+          static_cast<int64_t>(maxTensorBytes))
+    return emitViolation(*oversize);
+  if (!deferred)
+    deferred = oversize;
+  return success();
 }
 
 /// Walks without recursion, since the depth is not yet known to be safe.
-static LogicalResult verifyLimits(ModuleOp module) {
+static LogicalResult verifyLimits(ModuleOp module,
+                                  std::optional<Violation> &deferred) {
   SmallVector<std::pair<Operation *, unsigned>> pending{{module, 0}};
   for (uint64_t count = 0; !pending.empty(); ++count) {
     auto [op, depth] = pending.pop_back_val();
@@ -101,7 +114,7 @@ static LogicalResult verifyLimits(ModuleOp module) {
           pending.emplace_back(&nested, depth + 1);
       }
     for (Type type : types)
-      if (failed(verifyTypeLimits(op, type)))
+      if (failed(verifyTypeLimits(op, type, deferred)))
         return failure();
   }
   return success();
@@ -114,12 +127,10 @@ static LogicalResult verifyLimits(ModuleOp module) {
 /// Nothing if `op` takes any number.
 static std::optional<unsigned> getOperandCount(Operation *op) {
   using namespace OpTrait;
-  const bool takes[] = {op->hasTrait<ZeroOperands>(),
-                        op->hasTrait<OneOperand>(),
-                        op->hasTrait<NOperands<2>::Impl>(),
-                        op->hasTrait<NOperands<3>::Impl>(),
-                        op->hasTrait<NOperands<4>::Impl>(),
-                        op->hasTrait<NOperands<5>::Impl>()};
+  const bool takes[] = {
+      op->hasTrait<ZeroOperands>(),       op->hasTrait<OneOperand>(),
+      op->hasTrait<NOperands<2>::Impl>(), op->hasTrait<NOperands<3>::Impl>(),
+      op->hasTrait<NOperands<4>::Impl>(), op->hasTrait<NOperands<5>::Impl>()};
   const bool *found = llvm::find(takes, true);
   if (found == std::end(takes))
     return std::nullopt;
@@ -127,8 +138,8 @@ static std::optional<unsigned> getOperandCount(Operation *op) {
 }
 
 static std::optional<std::string> findCountViolation(Operation *op) {
-  unsigned operands = getOperandCount(op).value_or(
-      std::max<unsigned>(op->getNumOperands(), isa<tosa::IfOp>(op)));
+  unsigned operands = getOperandCount(op).value_or(std::max<unsigned>(
+      op->getNumOperands(), isa<tosa::ConcatOp, tosa::IfOp>(op)));
   if (operands != op->getNumOperands())
     return llvm::formatv("has {0} operands, but takes {1}",
                          op->getNumOperands(), operands);
@@ -153,7 +164,8 @@ static std::optional<std::string> findCountViolation(Operation *op) {
 
 /// Checks only what the op's definition declares, and not its hand-written
 /// verifier, which may divide by or index with what it has not checked.
-template <typename... Ops> static LogicalResult verifyDeclared(Operation *op) {
+template <typename... Ops>
+static LogicalResult verifyDeclared(Operation *op) {
   LogicalResult result = success();
   (void)((isa<Ops>(op) &&
           (result = cast<Ops>(op).verifyInvariantsImpl(), true)) ||
@@ -163,6 +175,10 @@ template <typename... Ops> static LogicalResult verifyDeclared(Operation *op) {
 
 /// `type` is the tensor that `data` must fill.
 static LogicalResult verifyData(Operation *op, Attribute data, Type type) {
+  if (auto elements = dyn_cast<ElementsAttr>(data))
+    if (auto oversize = findOversize(op, elements.getShapedType().getShape(),
+                                     elements.getElementType()))
+      return emitViolation(*oversize);
   std::optional<Constant> constant = Constant::get(data);
   if (!constant && isa<DenseResourceElementsAttr>(data))
     return emitUnsupported(
@@ -175,7 +191,7 @@ static LogicalResult verifyData(Operation *op, Attribute data, Type type) {
           getSignlessElementType(getElementTypeOrSelf(type)) &&
       succeeded(verifyCompatibleShape(constant->getType(), type)) &&
       !constant->getStoredBytes().empty())
-    return verifyTypeLimits(op, constant->getType());
+    return success();
   return emitViolation({op, llvm::formatv("has data of {0} for {1}",
                                           Type(constant->getType()), type)});
 }
@@ -189,8 +205,8 @@ static LogicalResult verifyVariable(tosa::VariableOp op) {
     return emitViolation(
         {op, "needs a static, positive shape, not " + formatExtents(shape)});
   auto type = RankedTensorType::get(shape, op.getType());
-  if (failed(verifyTypeLimits(op, type)))
-    return failure();
+  if (auto oversize = findOversize(op, shape, op.getType()))
+    return emitViolation(*oversize);
   Attribute initial = op.getInitialValueAttr();
   return initial ? verifyData(op, initial, type) : success();
 }
@@ -237,15 +253,17 @@ static LogicalResult verifyStructure(Operation *op, Standard standard) {
 }
 
 LogicalResult tosac::verifyModel(ModuleOp module, Standard standard) {
-  if (failed(verifyLimits(module)))
+  std::optional<Violation> oversize;
+  if (failed(verifyLimits(module, oversize)))
     return failure();
-  WalkResult walk = module.walk([&](Operation *op) {
-    return WalkResult(verifyStructure(op, standard));
-  });
+  WalkResult walk = module.walk(
+      [&](Operation *op) { return WalkResult(verifyStructure(op, standard)); });
   if (walk.wasInterrupted())
     return failure();
   if (std::optional<Violation> violation =
           ShapeAnalysis(module, standard).run(module.getBodyRegion()))
     return emitViolation(*violation);
+  if (oversize)
+    return emitViolation(*oversize);
   return reword(module.getContext(), [&] { return verify(module); });
 }
