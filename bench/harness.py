@@ -24,7 +24,7 @@ class Case:
     """A model with inputs and the results that they must give (docs/benchmarks.md)."""
 
     def __init__(self, model: Path) -> None:
-        self.model, self.folder = model, model.resolve().parent
+        self.model, self.folder = model, model.parent.resolve()
         self.name = self.folder.name
         self.input_files = self._files("input.npy", "input")
         self.inputs = [np.load(file) for file in self.input_files]
