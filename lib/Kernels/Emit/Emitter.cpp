@@ -225,14 +225,10 @@ Value Emitter::address(Pointer pointer) {
                            ValueRange(value(pointer.offset)));
 }
 
-static unsigned alignmentOf(Pointer pointer) {
-  return pointer.element.getIntOrFloatBitWidth() / 8;
-}
-
 Value Emitter::load(Pointer pointer) { return load(pointer, pointer.element); }
 
 Value Emitter::load(Pointer pointer, Type type) {
-  return make<LLVM::LoadOp>(type, address(pointer), alignmentOf(pointer));
+  return make<LLVM::LoadOp>(type, address(pointer), bytesOf(pointer.element));
 }
 
 Value Emitter::load(Pointer pointer, Lanes lanes) {
@@ -245,7 +241,8 @@ Value Emitter::load(Pointer pointer, Lanes lanes) {
 }
 
 void Emitter::store(Pointer pointer, Value value) {
-  LLVM::StoreOp::create(*this, value, address(pointer), alignmentOf(pointer));
+  LLVM::StoreOp::create(*this, value, address(pointer),
+                        bytesOf(pointer.element));
 }
 
 void Emitter::store(Pointer pointer, Value vector, Lanes lanes) {

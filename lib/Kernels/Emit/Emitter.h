@@ -43,6 +43,12 @@ struct Pointer {
 
 Pointer operator+(Pointer pointer, Index elements);
 
+inline int64_t bytesOf(mlir::Type element) {
+  return element.getIntOrFloatBitWidth() / 8;
+}
+
+inline constexpr int64_t kCacheLineBytes = 64;
+
 /// A vector of `count` lanes, of which the first `valid` exist in memory.
 struct Lanes {
   int64_t count = 1, valid = 1;

@@ -3,6 +3,7 @@
 #include "lib/Kernels/Emit/FloatMath.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -48,11 +49,8 @@ Value ExprEmitter::compute(const Expr &node) {
     return emitIndex(node);
   case Kind::Load:
     return emitLoad(node);
-  case Kind::Clamp: {
-    const Expr *x = node.operands[0];
-    return limit(k.convert(emit(x), node.range.fits(32) ? x->type : node.type),
-                 x->range, node.range);
-  }
+  case Kind::Clamp:
+    return limit(emit(node.operands[0]), node.operands[0]->range, node.range);
   case Kind::Wrap:
     return k.convert(emit(node.operands[0]), k.getIntegerType(node.value));
   case Kind::Compare: {
@@ -119,9 +117,8 @@ Value ExprEmitter::emitBinary(const Expr &node) {
   case Kind::Mul:
     return k.make<arith::MulIOp>(x[0], x[1]);
   case Kind::MulHigh:
-    return arith::MulSIExtendedOp::create(k, x[0], x[1]).getHigh();
   case Kind::MulHighUnsigned:
-    return arith::MulUIExtendedOp::create(k, x[0], x[1]).getHigh();
+    return emitHighProduct(node, x[0], x[1]);
   case Kind::ShiftLeft:
     return k.make<arith::ShLIOp>(x[0], x[1]);
   case Kind::ShiftRight:
@@ -135,6 +132,48 @@ Value ExprEmitter::emitBinary(const Expr &node) {
   default:
     llvm_unreachable("scales are expanded and accumulators bound before this");
   }
+}
+
+/// x86 multiplies every other lane into 64 bits. Left to itself, LLVM widens an
+/// operand that it hoists, and then shuffles across registers to match it.
+Value ExprEmitter::emitHighProduct(const Expr &node, Value a, Value b) {
+  bool isSigned = node.kind == Kind::MulHigh;
+  if (!isVector(a) || !k.machine.isX86())
+    return isSigned ? arith::MulSIExtendedOp::create(k, a, b).getHigh()
+                    : arith::MulUIExtendedOp::create(k, a, b).getHigh();
+
+  SmallVector<int32_t> oddLanes, highHalves;
+  for (int32_t lane = 0; lane < lanes.count; ++lane) {
+    oddLanes.push_back(lane | 1);
+    highHalves.push_back(lane % 2 ? lanes.count + lane : lane + 1);
+  }
+  auto odd = [&](Value x) {
+    return k.make<LLVM::ShuffleVectorOp>(x, x, oddLanes);
+  };
+  auto widenEven = [&](Value x) {
+    x = k.bitcast(x, k.getI64Type());
+    if (!isSigned)
+      return k.make<arith::AndIOp>(x, k.integer(x.getType(), UINT32_MAX));
+    Value half = k.integer(x.getType(), 32);
+    return k.make<arith::ShRSIOp>(k.make<arith::ShLIOp>(x, half), half);
+  };
+  auto multiplyEven = [&](Value x, Value y) {
+    Value wide = widenEven(x);
+    return k.bitcast(k.make<arith::MulIOp>(wide, widenEven(y)), node.type);
+  };
+  // Known multipliers have their odd lanes one element further on.
+  const Expr *factor = node.operands[1];
+  bool reloads = factor->isKnown() && factor->kind == Kind::Load &&
+                 laneStride(factor->form) == 1;
+  Value oddFactor =
+      reloads ? k.convert(k.load(k.buffer(*factor) +
+                                     (evaluate(factor->form, indices) + 1),
+                                 lanes),
+                          node.type)
+              : odd(b);
+  Value evenProducts = multiplyEven(a, b);
+  return k.make<LLVM::ShuffleVectorOp>(
+      evenProducts, multiplyEven(odd(a), oddFactor), highHalves);
 }
 
 Value ExprEmitter::emitOpaque(const Expr &node) {

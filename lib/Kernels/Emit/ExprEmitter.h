@@ -35,6 +35,7 @@ private:
   mlir::Value emitIndex(const Expr &node);
   mlir::Value emitLoad(const Expr &node);
   mlir::Value emitBinary(const Expr &node);
+  mlir::Value emitHighProduct(const Expr &node, mlir::Value a, mlir::Value b);
   mlir::Value emitOpaque(const Expr &node);
   mlir::Value limit(mlir::Value value, Range known, Range wanted);
   mlir::Value narrow(const Expr *node, mlir::Type element);

@@ -5,7 +5,6 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 
@@ -60,13 +59,14 @@ Pointer KernelBuilder::buffer(const Expr &load) {
     return tensor(load.buffer->tensor);
   auto [entry, isNew] = buffers.try_emplace(load.buffer);
   if (isNew) {
-    ArrayRef<int64_t> values = load.buffer->values;
+    std::vector<int64_t> values = load.buffer->values;
     bool isWidened = !machine.preferSize && load.operands.empty() &&
                      values.size() <= kMaxWidenedElements;
     unsigned bits = isWidened ? 32 : 8;
     while (!load.range.fits(bits))
       bits *= 2;
-    entry->second = numbers(values, getIntegerType(bits));
+    values.push_back(0);
+    entry->second = numbers(ArrayRef(values), getIntegerType(bits));
   }
   return entry->second;
 }
@@ -76,7 +76,7 @@ Pointer KernelBuilder::constant(ArrayRef<char> bytes, Type element) {
     blobArgument = addArgument(/*isInput=*/true);
     inputs.emplace_back();
   }
-  int64_t size = element.getIntOrFloatBitWidth() / 8;
+  int64_t size = bytesOf(element);
   int64_t start = roundUp(blob.size(), std::max(size, alignment()));
   blob.resize(start);
   blob.insert(blob.end(), bytes.begin(), bytes.end());
@@ -89,7 +89,7 @@ Pointer KernelBuilder::scratch(int64_t count, Type element) {
     results.emplace_back();
     destinations.emplace_back();
   }
-  int64_t size = element.getIntOrFloatBitWidth() / 8, start = scratchBytes;
+  int64_t size = bytesOf(element), start = scratchBytes;
   scratchBytes = roundUp(start + count * size, alignment());
   return {scratchArgument, element, start / size};
 }

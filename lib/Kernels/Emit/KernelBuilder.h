@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/TargetParser/Triple.h"
 
 namespace tosac::kernel {
 
@@ -14,6 +15,7 @@ namespace tosac::kernel {
 struct Machine {
   /// The 32-bit lanes of a vector register.
   int64_t lanes() const { return cpu.vectorBits / 32; }
+  bool isX86() const { return llvm::Triple(cpu.triple).isX86(); }
 
   const CodegenProfile &cpu;
   bool preferSize = false;
@@ -32,7 +34,8 @@ public:
   void addOutput(mlir::Value result, mlir::Value destination);
   /// From now on `value` is at `pointer`, in that pointer's element type.
   void bind(mlir::Value value, Pointer pointer) { tensors[value] = pointer; }
-  /// Where the data of a Load is.
+  /// Where the data of a Load is. Known data may be read one element past its
+  /// end.
   Pointer buffer(const Expr &load);
 
   /// Read-only data.
@@ -64,7 +67,7 @@ private:
                                   mlir::Type element);
 
   mlir::Value addArgument(bool isInput);
-  int64_t alignment() const { return machine.preferSize ? 4 : 64; }
+  int64_t alignment() const { return machine.preferSize ? 4 : kCacheLineBytes; }
 
   mlir::OwningOpRef<mlir::func::FuncOp> function;
   mlir::Value blobArgument, scratchArgument, task;
@@ -79,7 +82,7 @@ private:
 template <typename Number>
 std::vector<char> KernelBuilder::encode(llvm::ArrayRef<Number> values,
                                         mlir::Type element) {
-  size_t size = element.getIntOrFloatBitWidth() / 8;
+  size_t size = bytesOf(element);
   bool isFloat = element.isF32();
   std::vector<char> bytes(values.size() * size);
   char *next = bytes.data();

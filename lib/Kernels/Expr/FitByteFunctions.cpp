@@ -196,14 +196,19 @@ static const Expr *fitLinear(ExprGraph &graph, const ByteFunction &function) {
           *c + std::max(a * x.min, a * x.max) + std::max(b * y.min, b * y.max)};
       if (!sum.fits(32))
         break;
-      const Expr *total = graph.constant(*c);
+      // Low bits that the factors never set cannot carry into the result.
+      int unused = std::min(shift, llvm::countr_zero(uint64_t(a | b)));
+      const Expr *total = graph.constant(*c >> unused);
       for (auto [source, factor] :
            llvm::zip(function.sources, std::array{a, b}))
         total = graph.binary(
             Kind::Add, total,
-            graph.binary(Kind::Mul, source, graph.constant(int32_t(factor))));
-      total = graph.binary(Kind::ShiftRight, graph.withRange(total, sum),
-                           graph.constant(shift));
+            graph.binary(Kind::Mul, source,
+                         graph.constant(int32_t(factor >> unused))));
+      total = graph.binary(
+          Kind::ShiftRight,
+          graph.withRange(total, {sum.min >> unused, sum.max >> unused}),
+          graph.constant(shift - unused));
       return graph.clamp(total, result.min, result.max);
     }
   }

@@ -32,10 +32,6 @@ static int64_t stagingOffset(const Contraction &c, const Dot &dot) {
   return c.constant ? dot.inputOffset : -c.inputZeroPoint;
 }
 
-static int64_t bytesOf(Type element) {
-  return element.getIntOrFloatBitWidth() / 8;
-}
-
 Convolution::Convolution(KernelBuilder &k, Layer &layer, Schedule schedule)
     : k(k), c(layer.contraction), schedule(schedule), dot(chooseDot(k, c)),
       stager(k, layer, dot.input, stagingOffset(c, dot)),
@@ -95,6 +91,9 @@ void Convolution::planBands() {
   if (schedule == Schedule::Whole) {
     const CodegenProfile &cpu = k.machine.cpu;
     int64_t weightBytes = c.outChannels * c.depth() * bytesOf(dot.storedWeight);
+    areWeightsFar = c.constant && !k.machine.preferSize &&
+                    weightBytes > cpu.l2Bytes / 8 &&
+                    c.pixels() > kMaxPixelsForNarrowWeights;
     int64_t budget = weightBytes > cpu.l2Bytes / 2   ? cpu.l2Bytes / 2
                      : weightBytes > cpu.l1Bytes / 2 ? cpu.l2Bytes / 8
                                                      : cpu.l1Bytes / 2;
@@ -205,6 +204,10 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
   int64_t filterSize = c.depth() / runLength * roundUp(runLength, dot.depth);
   Index imageStart = image * (c.pixels() / images);
 
+  int64_t tilesInRow = ceilDiv(width, tile.rows);
+  int64_t tilesInBand = wrapsRows ? ceilDiv(height / bands * width, tile.rows)
+                                  : height / bands * tilesInRow;
+
   Pointer offsets;
   if (wrapsRows) {
     std::vector<int64_t> table;
@@ -216,20 +219,24 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
   Panels(c.outChannels, tile.columns, panelUnit(dot))
       .emit(k, [&](const Panel &panel) {
         Pointer panelWeights = weights + panel.packedFirst * filterSize;
-        auto emitTile = [&](Index pixel,
+        int64_t panelSize = panel.lanes.count * filterSize;
+        auto emitTile = [&](Index number, Index pixel,
                             function_ref<Pointer(int64_t)> inputOf) {
           SmallVector<Pointer> inputs =
               llvm::map_to_vector(llvm::seq(tile.rows), inputOf);
           Values start = epilogue.start(panel, dot.lanes);
-          epilogue.finish(
-              imageStart + pixel, panel,
-              multiplyTile(k, dot, inputs, panelWeights, reduction, start));
+          Lookahead next =
+              Lookahead::share(areWeightsFar, panelWeights + panelSize,
+                               panelSize, number, tilesInBand);
+          epilogue.finish(imageStart + pixel, panel,
+                          multiplyTile(k, dot, inputs, panelWeights, reduction,
+                                       start, next));
         };
         if (wrapsRows)
           return k.loop(
               0, (rows * width + (tile.rows - 1)) / tile.rows, [&](Index step) {
                 Index pixel = overlappingStart(step, tile.rows, rows * width);
-                emitTile(firstRow * width + pixel, [&](int64_t i) {
+                emitTile(step, firstRow * width + pixel, [&](int64_t i) {
                   return input + k.index(k.load(offsets + (pixel + i)));
                 });
               });
@@ -238,10 +245,10 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
           Pointer rowInput =
               input + (direct && flatLoop ? rowStart * strides.pixel
                                           : row * strides.row);
-          k.loop(0, ceilDiv(width, tile.rows), [&](Index step) {
+          k.loop(0, tilesInRow, [&](Index step) {
             Index column = overlappingStart(step, tile.rows, width);
             Pointer first = rowInput + column * strides.pixel;
-            emitTile(rowStart + column,
+            emitTile(row * tilesInRow + step, rowStart + column,
                      [&](int64_t i) { return first + i * strides.pixel; });
           });
         });

@@ -58,6 +58,7 @@ private:
   std::optional<InputLoop> flatLoop;
   /// Whether tiles run on from one row into the next.
   bool wrapsRows = false;
+  bool areWeightsFar = false;
   int64_t images, height, width, bands = 1, tasks = 1;
   /// The elements that are contiguous in one sum.
   int64_t runLength;

@@ -54,9 +54,14 @@ void Stager::fillWithPadding(Pointer destination, int64_t count) {
   int64_t widest = k.machine.cpu.vectorBits / element.getIntOrFloatBitWidth();
   int64_t lanes = std::min<int64_t>(widest, llvm::bit_floor(uint64_t(count)));
   Value padding = k.number(k.vectorOf(lanes, element), c.padValue + offset);
-  k.loop(0, ceilDiv(count, lanes), [&](Index step) {
+  auto fill = [&](Index step) {
     k.store(destination + overlappingStart(step, lanes, count), padding);
-  });
+  };
+  constexpr int64_t kMaxUnrolledStores = 4;
+  int64_t steps = ceilDiv(count, lanes);
+  if (steps > kMaxUnrolledStores)
+    return k.loop(0, steps, fill);
+  llvm::for_each(llvm::seq(steps), fill);
 }
 
 void Stager::stageRow(Index image, Index paddedRow, Pointer destination,

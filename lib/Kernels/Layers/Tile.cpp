@@ -134,6 +134,8 @@ struct TileLoops {
   ArrayRef<Pointer> rows;
   Pointer weights;
   int64_t registers, stepsInRun;
+  Pointer ahead = {};
+  int64_t aheadInStep = 0;
 };
 
 } // namespace
@@ -186,16 +188,30 @@ Values TileLoops::emit(ArrayRef<Reduction::Loop> loops, Index offset,
         Values next(carried);
         Index groupOffset = offset + i * (unrolled * dot.depth),
               groupStep = firstStep + i * unrolled;
+        for (int64_t element = 0; element < unrolled * aheadInStep;
+             element += kCacheLineBytes / bytesOf(ahead.element))
+          k.prefetch(ahead + (groupStep * aheadInStep + element));
         for (int64_t step = 0; step < unrolled; ++step)
           emitStep(groupOffset + step * dot.depth, groupStep + step, next);
         return next;
       });
 }
 
+Lookahead Lookahead::share(bool areFar, Pointer next, int64_t count,
+                           Index number, int64_t tiles) {
+  // With more tiles than this, the first one's wait hardly shows.
+  constexpr int64_t kMaxTiles = 48;
+  if (!areFar || tiles > kMaxTiles)
+    return {};
+  int64_t part = ceilDiv(count, tiles);
+  return {next + number * part, part};
+}
+
 SmallVector<Values> multiplyTile(KernelBuilder &k, const Dot &dot,
                                  ArrayRef<Pointer> rows, Pointer weights,
                                  const Reduction &reduction,
-                                 ArrayRef<Value> start) {
+                                 ArrayRef<Value> start,
+                                 const Lookahead &lookahead) {
   Values sums;
   for (size_t row = 0; row < rows.size(); ++row)
     llvm::append_range(sums, start);
@@ -205,6 +221,11 @@ SmallVector<Values> multiplyTile(KernelBuilder &k, const Dot &dot,
                   weights,
                   int64_t(start.size()),
                   ceilDiv(reduction.length, dot.depth)};
+  int64_t steps = loops.stepsInRun;
+  for (const Reduction::Loop &loop : reduction.loops)
+    steps *= loop.count;
+  loops.ahead = lookahead.first;
+  loops.aheadInStep = ceilDiv(lookahead.count, steps);
   sums = loops.emit(reduction.loops, 0, 0, sums);
   SmallVector<Values> byRow;
   for (size_t row = 0; row < rows.size(); ++row)

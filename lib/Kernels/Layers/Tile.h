@@ -76,12 +76,22 @@ Pointer packWeights(KernelBuilder &k, const Dot &dot, const Panels &panels,
                     llvm::ArrayRef<Number> filters, int64_t filterSize,
                     int64_t length);
 
+/// Weights that are needed soon, to be fetched while a tile runs.
+struct Lookahead {
+  /// If the weights from `next` on are far away, the part of the next `count`
+  /// that tile `number` of `tiles` should fetch.
+  static Lookahead share(bool areFar, Pointer next, int64_t count, Index number,
+                         int64_t tiles);
+
+  Pointer first;
+  int64_t count = 0;
+};
+
 /// The sums of a tile, as [row][register], each row starting from `start`.
-llvm::SmallVector<Values> multiplyTile(KernelBuilder &k, const Dot &dot,
-                                       llvm::ArrayRef<Pointer> rows,
-                                       Pointer weights,
-                                       const Reduction &reduction,
-                                       llvm::ArrayRef<mlir::Value> start);
+llvm::SmallVector<Values>
+multiplyTile(KernelBuilder &k, const Dot &dot, llvm::ArrayRef<Pointer> rows,
+             Pointer weights, const Reduction &reduction,
+             llvm::ArrayRef<mlir::Value> start, const Lookahead &lookahead);
 
 } // namespace tosac::kernel
 

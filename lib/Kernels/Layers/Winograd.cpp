@@ -94,7 +94,12 @@ private:
   }
   void transformInputs(Index image, Index firstRow, Index rows);
   void transformPatch(Pointer patch, Pointer destination);
-  void multiplyPatches(Index firstPatch, const Panel &panel);
+  /// The distance between patches in `products`, which also avoids one cache
+  /// set.
+  int64_t patchProducts() const { return (kPositions + 1) * tile.columns; }
+  void multiplyPatches(Index firstPatch, Index count, const Panel &panel);
+  void emitPatches(const Band &band, Index firstPatch, Index count,
+                   const Panel &panel);
   void finishPatch(Index pixel, Pointer sums, const Panel &panel);
 
   KernelBuilder &k;
@@ -106,10 +111,13 @@ private:
   int64_t height, width;
   int64_t bands = 1, tasks = 1;
   TileShape tile;
+  /// If so, each position's weights serve a whole band before the next come in.
+  /// If not, each tile is finished while its products are in the nearest cache.
+  bool areWeightsFar = false;
   /// The distance between positions in `transformed`, which is
   /// [position][patch][channel].
   int64_t plane = 0;
-  /// `products` is [patch][position][channel] for one tile.
+  /// `products` is [patch][position][channel] for one panel.
   Pointer staged, transformed, products, weights;
 };
 
@@ -122,13 +130,14 @@ Winograd::Winograd(KernelBuilder &k, Layer &layer)
       height(ceilDiv(c.y.output, 2)), width(ceilDiv(c.x.output, 2)) {
   planBands();
   int64_t rows = ceilDiv(height, bands),
-          lineElements = 64 * 8 / dot.input.getIntOrFloatBitWidth();
+          lineElements = kCacheLineBytes / bytesOf(dot.input);
   // An odd number of cache lines apart, the positions fall into different sets.
   plane = (ceilDiv(rows * width * c.inChannels + dot.depth, lineElements) | 1) *
           lineElements;
   staged = k.scratch((2 * rows + 2) * stager.rowSize(), dot.input);
   transformed = k.scratch(kPositions * plane, dot.input);
-  products = k.scratch(tile.rows * kPositions * tile.columns, dot.sum);
+  products = k.scratch(
+      (areWeightsFar ? rows * width : tile.rows) * patchProducts(), dot.sum);
 
   Panels panels(c.outChannels, tile.columns, panelUnit(dot));
   auto pack = [&](const auto &filters) {
@@ -143,11 +152,9 @@ Winograd::Winograd(KernelBuilder &k, Layer &layer)
 
 void Winograd::planBands() {
   const CodegenProfile &cpu = k.machine.cpu;
-  int64_t patchBytes =
-      kPositions * c.inChannels * dot.input.getIntOrFloatBitWidth() / 8;
-  int64_t budget = patchBytes * c.outChannels > cpu.l2Bytes / 2
-                       ? cpu.l2Bytes
-                       : cpu.l2Bytes / 8;
+  int64_t patchBytes = kPositions * c.inChannels * bytesOf(dot.input);
+  areWeightsFar = patchBytes * c.outChannels > cpu.l2Bytes / 2;
+  int64_t budget = areWeightsFar ? cpu.l2Bytes : cpu.l2Bytes / 8;
   tasks = k.tasksFor(c.macs());
   bands = ceilDiv(height, std::max<int64_t>(budget / (patchBytes * width), 1));
   // Overlapping patches round a float differently. Within one band the last
@@ -212,27 +219,35 @@ void Winograd::transformInputs(Index image, Index firstRow, Index rows) {
   });
 }
 
-void Winograd::multiplyPatches(Index firstPatch, const Panel &panel) {
+void Winograd::multiplyPatches(Index firstPatch, Index count,
+                               const Panel &panel) {
   int64_t length = roundUp(c.inChannels, dot.depth),
           columns = panel.lanes.count;
   Values zeros(columns / dot.lanes, k.number(dot.sumsType(), 0));
   k.loop(0, kPositions, [&](Index position) {
-    Pointer first =
-        transformed + (position * plane + firstPatch * c.inChannels);
-    auto inputs = llvm::map_to_vector(llvm::seq(tile.rows), [&](int64_t i) {
-      return first + i * c.inChannels;
-    });
     Pointer filters =
         weights +
         (panel.packedFirst * kPositions + position * columns) * length;
-    SmallVector<Values> sums =
-        multiplyTile(k, dot, inputs, filters, {c.inChannels}, zeros);
-    Pointer destination = products + position * columns;
-    for (auto [patch, registers] : llvm::enumerate(sums))
-      for (auto [column, sum] : llvm::enumerate(registers))
-        k.store(destination +
-                    int64_t(patch * kPositions * columns + column * dot.lanes),
-                sum);
+    k.loop(0, (count + (tile.rows - 1)) / tile.rows, [&](Index step) {
+      Index patch = overlappingStart(step, tile.rows, count);
+      Pointer first = transformed +
+                      (position * plane + (firstPatch + patch) * c.inChannels);
+      auto inputs = llvm::map_to_vector(llvm::seq(tile.rows), [&](int64_t i) {
+        return first + i * c.inChannels;
+      });
+      Lookahead next = Lookahead::share(
+          areWeightsFar, filters + columns * length, columns * length, step,
+          ceilDiv(height / bands * width, tile.rows));
+      SmallVector<Values> sums =
+          multiplyTile(k, dot, inputs, filters, {c.inChannels}, zeros, next);
+      Pointer destination =
+          products + (patch * patchProducts() + position * columns);
+      for (auto [row, registers] : llvm::enumerate(sums))
+        for (auto [column, sum] : llvm::enumerate(registers))
+          k.store(destination +
+                      int64_t(row * patchProducts() + column * dot.lanes),
+                  sum);
+    });
   });
 }
 
@@ -270,6 +285,18 @@ void Winograd::finishPatch(Index pixel, Pointer sums, const Panel &panel) {
                     ArrayRef(outputs).slice(2 * y, 2));
 }
 
+void Winograd::emitPatches(const Band &band, Index firstPatch, Index count,
+                           const Panel &panel) {
+  multiplyPatches(firstPatch, count, panel);
+  k.loop(0, count, [&](Index i) {
+    Index patch = firstPatch + i;
+    Index y = patchStart(band.firstRow + patch / width, c.y),
+          x = patchStart(patch % width, c.x);
+    finishPatch((band.image * c.y.output + y) * c.x.output + x,
+                products + i * patchProducts(), panel);
+  });
+}
+
 void Winograd::emit() {
   auto [begin, end] = k.share(c.batch * bands, tasks);
   k.loop(begin, end, [&](Index unit) {
@@ -278,17 +305,11 @@ void Winograd::emit() {
     Index patches = band.rows * width;
     Panels(c.outChannels, tile.columns, panelUnit(dot))
         .emit(k, [&](const Panel &panel) {
+          if (areWeightsFar)
+            return emitPatches(band, 0, patches, panel);
           k.loop(0, (patches + (tile.rows - 1)) / tile.rows, [&](Index step) {
-            Index firstPatch = overlappingStart(step, tile.rows, patches);
-            multiplyPatches(firstPatch, panel);
-            k.loop(0, tile.rows, [&](Index i) {
-              Index patch = firstPatch + i;
-              Index y = patchStart(band.firstRow + patch / width, c.y),
-                    x = patchStart(patch % width, c.x);
-              finishPatch((band.image * c.y.output + y) * c.x.output + x,
-                          products + i * (kPositions * panel.lanes.count),
-                          panel);
-            });
+            emitPatches(band, overlappingStart(step, tile.rows, patches),
+                        tile.rows, panel);
           });
         });
   });
