@@ -4,7 +4,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/IR/TypeUtilities.h"
 
 namespace tosac {
 #define GEN_PASS_DEF_TIMESTEPSPASS
@@ -40,16 +39,17 @@ static std::optional<TimedStep> getTimedStep(Operation *op) {
     step.description = description.str();
     if (auto macs = op->getAttrOfType<IntegerAttr>("macs"))
       step.macs = macs.getInt();
+    // A kernel's weights are bytes, so its operands do not tell.
+    step.isFloat = description.getValue().contains(" f32 ");
   } else if (auto loops = dyn_cast<linalg::LinalgOp>(op)) {
     step.description = describeLoops(op);
     step.macs = countLoopMacs(loops);
+    step.isFloat = !loops.getBlock()->getOps<arith::MulFOp>().empty();
   } else if (isa<memref::CopyOp>(op)) {
     step.description = describeLoops(op);
   } else {
     return std::nullopt;
   }
-  step.isFloat = op->getNumOperands() > 0 &&
-                 isa<FloatType>(getElementTypeOrSelf(op->getOperand(0)));
   return step;
 }
 
