@@ -1,4 +1,4 @@
-// Upstream's pad, reshape, slice and tile take only constant shapes, and its
+// Upstream's reshape, slice and tile take only constant shapes, and its
 // gather and scatter trust their indices.
 
 #include "lib/Lowering/Lowering.h"
@@ -23,6 +23,8 @@ Value lowerConcat(Emitter &b, tosa::ConcatOp op) {
   return tensor::ConcatOp::create(b, op.getAxis(), op.getInput1());
 }
 
+/// Upstream gives even constant amounts as run-time operands, and counts on the
+/// canonicalizer to undo that.
 Value lowerPad(Emitter &b, tosa::PadOp op) {
   Values padding = getExtents(b, op.getPadding());
   return b.pad(op.getInput1(), padding, b.onlyElement(op.getPadConst()));

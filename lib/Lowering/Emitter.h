@@ -102,6 +102,7 @@ public:
   mlir::Value fill(mlir::ValueRange sizes, mlir::Value element);
   mlir::Value cast(mlir::Value tensor, mlir::Type type);
   mlir::Value reshape(mlir::Value tensor, mlir::ValueRange sizes);
+  mlir::Value insertUnitAxis(mlir::Value tensor, int64_t axis);
   /// `padding` is before and after for each axis in turn.
   mlir::Value pad(mlir::Value tensor, mlir::ValueRange padding,
                   mlir::Value element);

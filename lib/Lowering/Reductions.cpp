@@ -35,9 +35,7 @@ Value reduce(Emitter &b, OpT op, Value start, Combiner combine) {
         return {combine(x[1], b.convert(x[0], start.getType()))};
       })[0];
   result = b.convertElements(result, getElementType(op.getOutput()));
-  Values sizes = b.sizes(op.getInput());
-  sizes[op.getAxis()] = b.index(1);
-  return b.reshape(result, sizes);
+  return b.insertUnitAxis(result, op.getAxis());
 }
 
 template <typename OpT, int64_t Identity,

@@ -59,7 +59,7 @@ static SmallVector<ReassociationIndices> getSingleGroup(int64_t rank) {
   return {llvm::to_vector_of<int64_t, 2>(llvm::seq(rank))};
 }
 
-/// Reshapes by way of rank 1, which works for any two shapes.
+/// Reshapes by way of rank 1, which works whatever the two shapes are.
 static Value reshapeThroughVector(Emitter &b, Value tensor,
                                   RankedTensorType type, ValueRange sizes) {
   int64_t rank = getTensorType(tensor).getRank();
@@ -77,6 +77,14 @@ static Value reshapeThroughVector(Emitter &b, Value tensor,
                                            ArrayRef<ReassociationIndices>());
   if (type.getRank() == 1)
     return tensor;
+  // Upstream's passes crash on the expansion of one axis into two dynamic ones.
+  if (type.getNumDynamicDims() > 1)
+    return b.generate(sizes, type.getElementType(), [&](ValueRange at) {
+      Value position = b.index(0);
+      for (auto [size, index] : llvm::zip_equal(sizes, at))
+        position = b.add(b.multiply(position, size), index);
+      return b.extract(tensor, position);
+    });
   return tensor::ExpandShapeOp::create(b, type, tensor,
                                        getSingleGroup(type.getRank()),
                                        getAsOpFoldResult(sizes));
@@ -104,6 +112,18 @@ Value Emitter::reshape(Value tensor, ValueRange sizes) {
   if (from.getRank() > to.getRank())
     return tensor::CollapseShapeOp::create(*this, to, tensor, *groups);
   return tensor::ExpandShapeOp::create(*this, to, tensor, *groups);
+}
+
+Value Emitter::insertUnitAxis(Value tensor, int64_t axis) {
+  RankedTensorType from = getTensorType(tensor);
+  RankedTensorType to = RankedTensorType::Builder(from).insertDim(1, axis);
+  // The new axis joins the group of the axis after it, or else the last group.
+  SmallVector<ReassociationIndices> groups(from.getRank());
+  for (int64_t position : llvm::seq(groups.empty() ? 0 : to.getRank())) {
+    int64_t group = position > axis ? position - 1 : position;
+    groups[std::min(group, from.getRank() - 1)].push_back(position);
+  }
+  return tensor::ExpandShapeOp::create(*this, to, tensor, groups);
 }
 
 Value Emitter::pad(Value tensor, ValueRange padding, Value element) {

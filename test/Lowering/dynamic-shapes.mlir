@@ -61,7 +61,7 @@ func.func @main(%x: !t, %y: !t, %rows: tensor<?x?xi32>)
 !t = tensor<?x?xf32>
 !s1 = !tosa.shape<1>
 !s2 = !tosa.shape<2>
-func.func @main(%x: !t) -> (!t, !t, !t, !t, tensor<?x2xf32>, !t) {
+func.func @main(%x: !t) -> (!t, !t, !t, !t, tensor<?x2xf32>, !t, !t) {
   %h = tosa.dim %x {axis = 0 : i32} : (!t) -> !s1
   %w = tosa.dim %x {axis = 1 : i32} : (!t) -> !s1
   %size = tosa.concat_shape %h, %w : (!s1, !s1) -> !s2
@@ -86,13 +86,17 @@ func.func @main(%x: !t) -> (!t, !t, !t, !t, tensor<?x2xf32>, !t) {
   %second = tosa.slice_shape %counts, %one, %one : (!s2, tensor<1xi32>, tensor<1xi32>) -> !s1
   %product = tosa.mul_shape %second, %up : (!s1, !s1) -> !s1
   %added = tosa.add_shape %product, %down : (!s1, !s1) -> !s1
-  %padding = tosa.concat_shape %up, %power, %most, %added : (!s1, !s1, !s1, !s1) -> !tosa.shape<4>
+  %first = tosa.concat_shape %power, %most : (!s1, !s1) -> !s2
+  %many = tosa.tile %x, %first : (!t, !s2) -> !t
+  %last = tosa.concat_shape %added, %up : (!s1, !s1) -> !s2
+  %part = tosa.slice %many, %start, %last : (!t, !s2, !s2) -> !t
+  %padding = tosa.const_shape {values = dense<[1, 0, 2, 3]> : tensor<4xindex>} : () -> !tosa.shape<4>
   %nine = "tosa.const"() <{values = dense<9.0> : tensor<1xf32>}> : () -> tensor<1xf32>
-  %padded = tosa.pad %x, %padding, %nine : (!t, !tosa.shape<4>, tensor<1xf32>) -> !t
+  %padded = tosa.pad %part, %padding, %nine : (!t, !tosa.shape<4>, tensor<1xf32>) -> !t
 
   %open = tosa.const_shape {values = dense<[-1, 2]> : tensor<2xindex>} : () -> !s2
   %pairs = tosa.reshape %x, %open : (!t, !s2) -> tensor<?x2xf32>
   %corner = tosa.const_shape {values = dense<1> : tensor<2xindex>} : () -> !s2
   %tail = tosa.slice %x, %corner, %open : (!t, !s2, !s2) -> !t
-  return %reshaped, %sliced, %tiled, %padded, %pairs, %tail : !t, !t, !t, !t, tensor<?x2xf32>, !t
+  return %reshaped, %sliced, %tiled, %padded, %pairs, %tail, %many : !t, !t, !t, !t, tensor<?x2xf32>, !t, !t
 }

@@ -378,4 +378,5 @@ def random_graph(seed: int, index: int) -> Graph:
         axis, last = g.pick(3, 3, 1), values[-1]
         shape = last.shape[:axis] + last.shape[axis + 1 :]
         g.outputs.append(g.op("argmax", [last], shape, "i32", axis=f"{axis} : i32"))
+    g.outputs = list(dict.fromkeys(g.outputs))
     return g
