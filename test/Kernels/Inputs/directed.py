@@ -1,0 +1,85 @@
+"""Graphs aimed at each path of the kernel generator, checked against Arm's reference model.
+
+directed.py SUITE COMPILER [FLAG...]
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
+
+import numpy as np
+from compare import check
+from graph import Graph, boolean
+from layers import add, convolution, inverted_residual, matmul
+from quantisation import clamp, random_data
+
+
+def layer_graphs():
+    """Shapes that reach bands, wrapping tiles, partial panels, overlaps and row fusion."""
+    layers = [
+        ((1, 9, 27, 6), inverted_residual),
+        ((2, 5, 25, 11), inverted_residual),
+        ((1, 13, 11, 19), lambda g, x: convolution(g, x, kernel=(3, 3), count=21, same=True)),
+        ((2, 6, 8, 32), lambda g, x: convolution(g, x, kernel=(3, 3), count=16, same=True)),
+        ((1, 23, 7, 5), lambda g, x: convolution(g, x, kernel=(2, 3), count=37, same=True)),
+        ((3, 11, 13, 9), lambda g, x: convolution(g, x, kernel=(1, 1), count=70, same=True)),
+        ((1, 1, 1, 301), lambda g, x: convolution(g, x, kernel=(1, 1), count=83, same=True)),
+        ((1, 8, 21, 5), lambda g, x: convolution(g, x, depthwise=True, kernel=(7, 19), same=True)),
+        ((1, 30, 1, 20), lambda g, x: convolution(g, x, depthwise=True, kernel=(9, 1), same=True)),
+        ((3, 7, 9, 41), matmul),
+    ]
+    for number, (shape, layer) in enumerate(layers):
+        for dtype in ("i8", "f32"):
+            g = Graph(f"layer{number}_{dtype}", np.random.default_rng(number))
+            g.outputs = [layer(g, g.input(random_data(g, shape, dtype), dtype))]
+            yield g
+
+
+def rescale_graph(name, seed, shifts, mode, relu):
+    """A rescale of the values on both sides of each step of its result."""
+    g = Graph(name, np.random.default_rng(seed))
+    count, zero = 16, g.between(-128, 100)
+    shift = g.rng.choice(shifts, count)
+    multiplier = g.rng.integers(2**30, 2**31, count)
+    # Zeros at the low end make exact ties.
+    multiplier[::4] &= -(2 ** g.rng.integers(1, 31, count // 4))
+    halves = (np.arange(-260, 260) + 0.5)[:, None] * 2.0**shift / multiplier
+    bound = min(2**29, 2 ** (int(shift.min()) - 1) - 1)
+    values = np.concatenate([np.floor(halves) + step for step in range(-2, 4)]).clip(-bound, bound)
+    # A clamp on i32 is not TOSA, but these tell the compiler the range just as well.
+    x = g.input(values, "i32")
+    x = g.elementwise("maximum", x, g.constant([[-bound]], "i32"))
+    x = g.elementwise("minimum", x, g.constant([[bound]], "i32"))
+    operands = [x, g.constant(multiplier, "i32"), g.constant(shift, "i8")]
+    y = g.op(
+        "rescale",
+        [*operands, g.constant(0, "i32"), g.constant(zero, "i8")],
+        x.shape,
+        "i8",
+        scale32=boolean(True),
+        rounding_mode=f"#tosa.rounding_mode<{mode}_ROUND>",
+        per_channel=boolean(True),
+        input_unsigned=boolean(False),
+        output_unsigned=boolean(False),
+    )
+    g.outputs.append(clamp(g, y, zero, 127) if relu else y)
+    return g
+
+
+def arithmetic_graphs():
+    """Every form of rescale at its thresholds, and quantised adds on all pairs of bytes."""
+    for number, shifts in enumerate([[26, 29], [31, 32, 33], [32], [35, 41, 47], [52, 58, 62]]):
+        for mode, relu in (("SINGLE", False), ("DOUBLE", False), ("DOUBLE", True)):
+            yield rescale_graph(f"scale{number}_{mode}_{relu}", number, shifts, mode, relu)
+    for number in range(8):
+        g = Graph(f"add{number}", np.random.default_rng(number))
+        pairs = np.meshgrid(np.arange(-128, 128), np.arange(-128, 128))
+        g.outputs.append(add(g, *(g.input(values, "i8") for values in pairs)))
+        yield g
+
+
+if __name__ == "__main__":
+    graphs = list({"layers": layer_graphs, "arithmetic": arithmetic_graphs}[sys.argv[1]]())
+    problems = check(graphs, sys.argv[2:])
+    sys.exit("\n".join(f"{name}: {problem}" for name, problem in problems.items()) or None)

@@ -1,0 +1,36 @@
+"""Sweeps exp, tanh and erf over all magnitudes of f32, against f64.
+
+Each must be within 3 units in the last place, which is inside the specification's bounds.
+"""
+
+import math
+import subprocess
+import sys
+
+import numpy as np
+
+FUNCTIONS = {"exp": np.exp, "tanh": np.tanh, "erf": np.vectorize(math.erf)}
+
+every_magnitude = np.arange(0, 2**32, 40009, dtype=np.uint64).astype(np.uint32).view(np.float32)
+special = [0.0, -0.0, np.inf, -np.inf, np.nan, 88.72, 88.73, -87.3, -103.9, -104.1]
+x = np.concatenate([every_magnitude, np.linspace(-5, 5, 100_001), special], dtype=np.float32)
+np.save("x.npy", x)
+tensor = f"tensor<{x.size}xf32>"
+
+for name, function in FUNCTIONS.items():
+    model = f"""func.func @main(%x: {tensor}) -> {tensor} {{
+      %y = tosa.{name} %x : ({tensor}) -> {tensor}
+      return %y : {tensor}
+    }}"""
+    command = ["tosa-compile", "-", "--run", "--input=x.npy", "--output=y.npy"]
+    subprocess.run(command, input=model, text=True, check=True)
+    actual = np.load("y.npy")
+    with np.errstate(all="ignore"):
+        exact = function(x.astype(np.float64))
+        nearest = exact.astype(np.float32)
+        right = np.abs(actual - exact) <= 3 * np.spacing(np.abs(nearest))
+    right |= (actual == nearest) | (np.isnan(actual) & np.isnan(nearest))
+    right &= (np.signbit(actual) == np.signbit(nearest)) | np.isnan(nearest)
+    if not right.all():
+        at = np.flatnonzero(~right)[0]
+        sys.exit(f"{name}({x[at]}) is {actual[at]}, not {exact[at]}; {(~right).sum()} are wrong")
