@@ -28,20 +28,30 @@ FailureOr<Config> tosac::loadRequestedConfig(const Request &request,
   return config;
 }
 
-/// The index past the step that `flag` names.
-static FailureOr<size_t> findEnd(const Config &config, StringRef flag,
-                                 StringRef name) {
+/// `source` is the flag or the file that names the step.
+static FailureOr<size_t> findStep(const Config &config, StringRef source,
+                                  StringRef name) {
   llvm::Expected<size_t> index = config.find(name);
   if (!index)
-    return refuse(flag + ": " + llvm::toString(index.takeError()));
-  return *index + 1;
+    return refuse(source + ": " + llvm::toString(index.takeError()));
+  return *index;
+}
+
+static FailureOr<size_t> getRequestedBegin(const Request &request,
+                                           const Config &config) {
+  if (request.compileFrom.empty())
+    return size_t{0};
+  return findStep(config, "--compile-from", request.compileFrom);
 }
 
 FailureOr<size_t> tosac::getRequestedEnd(const Request &request,
                                          const Config &config) {
-  if (!request.compileTo.empty())
-    return findEnd(config, "--compile-to", request.compileTo);
-  return config.endOf(request.emit ? request.emit->stage : Stage::Place);
+  if (request.compileTo.empty())
+    return config.endOf(request.emit ? request.emit->stage : Stage::Place);
+  FailureOr<size_t> last = findStep(config, "--compile-to", request.compileTo);
+  if (failed(last))
+    return failure();
+  return *last + 1;
 }
 
 std::string tosac::getClosingPassText(const Request &request,
@@ -61,9 +71,7 @@ FailureOr<std::string> tosac::getPipelineText(const Request &request) {
   FailureOr<Config> config = loadRequestedConfig(request, profile->pipeline);
   if (failed(config))
     return failure();
-  FailureOr<size_t> begin = size_t{0};
-  if (!request.compileFrom.empty())
-    begin = findEnd(*config, "--compile-from", request.compileFrom);
+  FailureOr<size_t> begin = getRequestedBegin(request, *config);
   FailureOr<size_t> end = getRequestedEnd(request, *config);
   if (failed(begin) || failed(end))
     return failure();
@@ -86,14 +94,11 @@ FailureOr<std::string> tosac::getPipelineText(const Request &request) {
 
 static FailureOr<Profile> chooseProfile(const Request &request, ModuleOp module,
                                         bool resumes) {
-  if (!resumes || !module->hasAttr(profileAttrName))
+  if (!resumes || !request.target.empty() || !module->hasAttr(profileAttrName))
     return loadRequestedProfile(request);
-  const Profile *carried = getProfile(module);
-  if (!carried)
-    return failure();
-  if (request.target.empty())
+  if (const Profile *carried = getProfile(module))
     return *carried;
-  return loadRequestedProfile(request);
+  return failure();
 }
 
 static FailureOr<Config> chooseConfig(const Request &request,
@@ -114,6 +119,33 @@ static FailureOr<Config> chooseConfig(const Request &request,
   return config;
 }
 
+/// The index of the first step to run.
+static FailureOr<size_t> chooseBegin(const Request &request,
+                                     const Config &config,
+                                     const std::optional<DumpMark> &mark) {
+  FailureOr<size_t> asked = getRequestedBegin(request, config);
+  if (!mark || failed(asked))
+    return asked;
+  FailureOr<size_t> last = findStep(config, request.model, mark->stage);
+  if (failed(last))
+    return failure();
+
+  // A dump knows where it stopped, so naming the stage that made it, as with
+  // --compile-to, is as clear as naming the next.
+  auto isStage = [&](size_t index) {
+    return config.steps[index].getStage().has_value();
+  };
+  bool agrees =
+      *asked == *last ||
+      (*asked > *last && llvm::none_of(llvm::seq(*last + 1, *asked), isStage));
+  if (!request.compileFrom.empty() && !agrees)
+    return refuse(request.model + ": this dump stopped after " +
+                  quote(mark->stage) + ", so it cannot start at " +
+                  quote(request.compileFrom) +
+                  "; leave out --compile-from to resume there");
+  return *last + 1;
+}
+
 FailureOr<Compilation> Compilation::start(const Request &request,
                                           ModuleOp module,
                                           TimingScope &timing) {
@@ -121,20 +153,23 @@ FailureOr<Compilation> Compilation::start(const Request &request,
   if (failed(found))
     return failure();
   const std::optional<DumpMark> &mark = *found;
-  StringRef lastStage = mark ? mark->stage : request.compileFrom;
+  bool resumes = mark || !request.compileFrom.empty();
 
-  FailureOr<Profile> profile =
-      chooseProfile(request, module, !lastStage.empty());
+  FailureOr<Profile> profile = chooseProfile(request, module, resumes);
   if (failed(profile))
     return failure();
   FailureOr<Config> config = chooseConfig(request, *profile, mark);
   if (failed(config))
     return failure();
+  FailureOr<size_t> begin = chooseBegin(request, *config, mark);
+  if (failed(begin))
+    return failure();
 
   Compilation compilation(request, module, timing);
   compilation.profile = std::move(*profile);
   compilation.config = std::move(*config);
-  if (!lastStage.empty() && failed(compilation.resume(lastStage)))
+  compilation.next = *begin;
+  if (resumes && failed(compilation.checkResumption()))
     return failure();
 
   if (request.run && !compilation.hasRun(Stage::Codegen)) {
@@ -148,23 +183,7 @@ FailureOr<Compilation> Compilation::start(const Request &request,
   return compilation;
 }
 
-LogicalResult Compilation::resume(StringRef stage) {
-  bool isAsked = stage == request.compileFrom;
-  FailureOr<size_t> end = findEnd(
-      config, isAsked ? "--compile-from" : StringRef(request.model), stage);
-  if (failed(end))
-    return failure();
-  next = *end;
-
-  // A dump knows where it stopped, so naming the stage that comes next is as
-  // clear as naming the one that made it.
-  bool namesNext = next < config.steps.size() &&
-                   config.steps[next].name == request.compileFrom;
-  if (!request.compileFrom.empty() && !isAsked && !namesNext)
-    return refuse(request.model + ": this dump stopped after " + quote(stage) +
-                  ", not " + quote(request.compileFrom) +
-                  "; leave out --compile-from to resume there");
-
+LogicalResult Compilation::checkResumption() const {
   const Profile *carried =
       module->hasAttr(profileAttrName) ? getProfile(module) : nullptr;
   if (carried && carried->name != profile.name && hasRun(Stage::Rewrite))
@@ -212,9 +231,9 @@ LogicalResult Compilation::runTo(size_t end) {
                   quote(config.steps[next - 1].name) +
                   ", too late for what is asked; start from the model or from "
                   "an earlier dump");
-  bool needsReport = !request.report.empty() || !request.compare.empty();
   while (true) {
-    if (needsReport && !report && next == config.endOf(Stage::Place))
+    if (!request.report.empty() && !report &&
+        next == config.endOf(Stage::Place))
       report = collectReport(module, llvm::sys::path::filename(request.model));
     if (next == end)
       return success();

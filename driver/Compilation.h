@@ -43,7 +43,9 @@ private:
       : request(request), module(module), options(request.options),
         timing(timing) {}
 
-  mlir::LogicalResult resume(llvm::StringRef stage);
+  /// Refuses, or warns of, flags that come too late for the steps that have
+  /// run.
+  mlir::LogicalResult checkResumption() const;
   mlir::LogicalResult runStep(const ConfigStep &step);
 
   mlir::TimingScope &timing;

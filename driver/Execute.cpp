@@ -238,6 +238,7 @@ ExitStatus tosac::compileAndRun(Compilation &compilation, OutputFiles &files) {
   // Text after an array would spoil it.
   bool savesToStdout = llvm::is_contained(run.outputs, "-") ||
                        llvm::is_contained(run.outputs, "/dev/stdout");
-  files.add(savesToStdout ? "/dev/stderr" : "-", std::move(text));
+  if (!text.empty())
+    files.add(savesToStdout ? "/dev/stderr" : "-", std::move(text));
   return allMatch ? ExitStatus::Done : ExitStatus::Mismatch;
 }

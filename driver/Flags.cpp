@@ -1,5 +1,6 @@
 #include "driver/Flags.h"
 
+#include "lib/Support/Files.h"
 #include "lib/Support/Json.h"
 
 #include "mlir/IR/AsmState.h"
@@ -104,7 +105,7 @@ struct Flags {
   Heading pipelineHeading{this, "Working on a pipeline"};
   Text compileTo{this, "compile-to", "STAGE", "stop after import, rewrite, place, lower or\n"
                  "codegen, and write a dump"};
-  Text compileFrom{this, "compile-from", "STAGE", "resume from what STAGE left"};
+  Text compileFrom{this, "compile-from", "STAGE", "start at STAGE (a dump knows its own)"};
   List plugins{this, "load-pass-plugin", "FILE", "load passes that a config may name"};
   Switch allowUnregistered{this, "allow-unregistered-dialect", "", "accept ops of unknown dialects"};
   Switch splitInputFile{this, "split-input-file", "", "compile each part between '// -----' lines"};
@@ -184,6 +185,7 @@ public:
     readModelFlags();
     readRun();
     readOutput();
+    readReport();
     request.compileFrom = flags.compileFrom;
     request.plugins = flags.plugins.values();
     request.allowUnregisteredDialects = flags.allowUnregistered;
@@ -338,8 +340,6 @@ private:
   void readOutput() {
     if (flags.output.isGiven())
       request.output = flags.output;
-    if (flags.report.isGiven())
-      request.report = flags.report.empty() ? "-" : flags.report.getValue();
     request.depfile = flags.depfile;
     request.compileTo = flags.compileTo;
 
@@ -350,6 +350,19 @@ private:
       request.emit = findEmitKind(flags.emit);
     else if (!hasOtherOutput)
       request.emit = inferEmitKind();
+  }
+
+  void readReport() {
+    if (flags.report.isGiven())
+      request.report = flags.report.empty() ? "-" : flags.report.getValue();
+    else if (flags.compare.isGiven())
+      request.report = std::exchange(request.output, "-");
+    Expected<ReportFormat> format =
+        getReportFormat(isStream(request.report) ? "" : request.report);
+    if (format)
+      request.reportFormat = *format;
+    else
+      fail(toString(format.takeError()));
   }
 
   void checkCombinations() {

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <malloc.h>
 #include <new>
 #include <pthread.h>
 #include <unistd.h>
@@ -84,6 +85,10 @@ struct GuardedWork {
 ExitStatus tosac::runGuarded(function_ref<ExitStatus()> work) {
   // MLIR and LLVM recurse along chains of values. Only touched pages count.
   constexpr size_t stackBytes = size_t{512} << 20;
+#ifdef M_ARENA_MAX
+  // glibc would give the thread a heap that grows by a system call a page.
+  mallopt(M_ARENA_MAX, 1);
+#endif
   GuardedWork guarded = {work, ExitStatus::Refused};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

@@ -97,8 +97,8 @@ static LogicalResult addBundle(Compilation &compilation, OutputFiles &files) {
     return success();
   for (unsigned region = 0;; ++region) {
     std::string name = "region" + std::to_string(region) + ".tosa";
-    if (llvm::is_contained(
-            llvm::map_range(*bundle, std::mem_fn(&BundleFile::name)), name))
+    auto isIt = [&](const BundleFile &file) { return file.name == name; };
+    if (llvm::any_of(*bundle, isIt))
       continue;
     if (!llvm::sys::fs::exists(folder + "/" + name))
       return success();
@@ -130,10 +130,6 @@ LogicalResult tosac::addCompiledOutput(Compilation &compilation,
 // --report and --compare
 //===----------------------------------------------------------------------===//
 
-static FailureOr<ReportFormat> getFormatFor(StringRef path) {
-  return orRefuse(getReportFormat(isStream(path) ? "" : path));
-}
-
 /// Flash and RAM are the point of compiling for size, so there they are worth
 /// generating code that nobody asked for.
 static bool isSizedForCpu(const Compilation &compilation) {
@@ -150,9 +146,7 @@ static bool isSizedForCpu(const Compilation &compilation) {
 
 LogicalResult tosac::addReport(Compilation &compilation, OutputFiles &files) {
   const Request &request = compilation.request;
-  FailureOr<ReportFormat> format = getFormatFor(request.report);
-  if (failed(format) ||
-      (!compilation.report && failed(compilation.runThrough(Stage::Place))))
+  if (!compilation.report && failed(compilation.runThrough(Stage::Place)))
     return failure();
 
   // --run may have compiled for another CPU than the target's.
@@ -168,18 +162,13 @@ LogicalResult tosac::addReport(Compilation &compilation, OutputFiles &files) {
   }
   std::string text;
   llvm::raw_string_ostream os(text);
-  printReport(*compilation.report, *format, os);
+  printReport(*compilation.report, request.reportFormat, os);
   files.add(request.report, std::move(text));
   return success();
 }
 
 LogicalResult tosac::addComparison(const Request &request, ModuleOp module,
                                    TimingScope &timing, OutputFiles &files) {
-  StringRef path = request.report.empty() ? request.output : request.report;
-  FailureOr<ReportFormat> format = getFormatFor(path);
-  if (failed(format))
-    return failure();
-
   std::vector<Comparison> rows;
   for (const std::string &target : request.compare) {
     Request single = request;
@@ -207,8 +196,8 @@ LogicalResult tosac::addComparison(const Request &request, ModuleOp module,
   }
   std::string text;
   llvm::raw_string_ostream os(text);
-  printComparison(rows, *format, os);
-  files.add(path, std::move(text));
+  printComparison(rows, request.reportFormat, os);
+  files.add(request.report, std::move(text));
   return success();
 }
 

@@ -3,6 +3,7 @@
 #ifndef TOSAC_DRIVER_REQUEST_H
 #define TOSAC_DRIVER_REQUEST_H
 
+#include "lib/Report/Report.h"
 #include "pipelines/Compile.h"
 
 #include "llvm/Support/Error.h"
@@ -77,7 +78,9 @@ struct Request {
   const EmitInfo *emit = nullptr;
   /// "-" is standard output, here and in `report`.
   std::string output = "-";
+  /// Where the report goes, or the table of --compare.
   std::string report;
+  ReportFormat reportFormat = ReportFormat::Text;
   std::string depfile;
   std::optional<RunRequest> run;
   std::vector<std::string> compare;

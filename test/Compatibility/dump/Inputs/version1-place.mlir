@@ -1,0 +1,25 @@
+#loc1 = loc("conv.mlir":5:8)
+#loc3 = loc("conv.mlir":1:17)
+module attributes {tosac.decisions = [{at = #loc1, dialect = "tosa", op = "conv2d", outcome = "fired", policy = "if-unsupported", reasons = [{bound = "one that the unit declares", message = "engine has no conv2d", pointer = "/units/0/ops", value = "conv2d"}, {message = "engine takes the matmul", pointer = "/units/0/ops/matmul"}], rewrite = "conv1x1-to-matmul"}], tosac.dump = {config = "default", stage = "place", version = 1 : i64}, tosac.profile = {apply_scale = {lower = "backend", width = 64 : i64}, clock_hz = 1000000000 : i64, fallback = {clock_hz = 1000000000 : i64, codegen = {cpu = "generic", dot = "portable", features = [], l1_bytes = 32768 : i64, l2_bytes = 262144 : i64, tiles = {f32 = [4, 8], i8 = [4, 8]}, triple = "x86_64-pc-linux-gnu", vector_bits = 128 : i64, vector_registers = 16 : i64}, cpu_rates = {elements_per_cycle = 1 : i64, float_macs_per_cycle = 2 : i64, input_block = 4 : i64, macs_per_cycle = 4 : i64, op_cycles = 50 : i64}, description = "Any CPU of this machine's architecture: portable code on 128-bit vectors", name = "generic", schema = 1 : i64}, memories = [{bytes = 2097152 : i64, bytes_per_cycle = 64 : i64, name = "sram"}, {bytes = 17179869184 : i64, bytes_per_cycle = 16 : i64, holds_weights = true, name = "dram"}], name = "sample", rewrites = {"affine-into-conv" = "always", "cast-into-transpose" = "always", "conv1x1-to-matmul" = "if-unsupported", "depthwise-to-mul" = "if-unsupported", "matmul-to-conv1x1" = "if-unsupported", "narrow-reduce-max" = "if-unsupported", "pad-into-conv" = "always", "pad-into-max-pool" = "always", "remove-transposes" = "always", "slice-of-concat" = "always", "sum-to-depthwise" = "if-unsupported", "transpose-conv-to-conv" = "if-unsupported"}, schema = 1 : i64, sources = ["An invented design: its limits and rates describe no real chip"], tosa = {extensions = ["doubleround"], level = "8k", profiles = ["pro_int", "pro_fp"], version = "1.0"}, units = [{macs_per_cycle = 1024 : i64, name = "engine", ops = {add = {}, matmul = {}, reshape = {}}}]}} {
+  func.func @main(%arg0: tensor<1x2x2x2xi8> loc("conv.mlir":1:17)) -> tensor<1x2x2x2xi32> {
+    %0 = call @region0(%arg0) : (tensor<1x2x2x2xi8>) -> tensor<1x2x2x2xi32> loc(#loc1)
+    return %0 : tensor<1x2x2x2xi32> loc(#loc4)
+  } loc(#loc2)
+  func.func private @region0(%arg0: tensor<1x2x2x2xi8> loc("conv.mlir":5:8)) -> tensor<1x2x2x2xi32> attributes {tosac.unit = "engine"} {
+    %0 = tosa.const_shape  {values = dense<[1, 4, 2]> : tensor<3xindex>} : () -> !tosa.shape<3> loc(#loc1)
+    %1 = "tosa.const"() <{values = dense<[[[1, 3], [2, -4]]]> : tensor<1x2x2xi8>}> : () -> tensor<1x2x2xi8> loc(#loc1)
+    %2 = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8> loc(#loc5)
+    %3 = "tosa.const"() <{values = dense<[[[10, 20]]]> : tensor<1x1x2xi32>}> : () -> tensor<1x1x2xi32> loc(#loc1)
+    %4 = tosa.const_shape  {values = dense<[1, 2, 2, 2]> : tensor<4xindex>} : () -> !tosa.shape<4> loc(#loc1)
+    %5 = tosa.reshape %arg0, %0 : (tensor<1x2x2x2xi8>, !tosa.shape<3>) -> tensor<1x4x2xi8> loc(#loc1)
+    %6 = tosa.matmul %5, %1, %2, %2 {tosac.made_by = "conv1x1-to-matmul"} : (tensor<1x4x2xi8>, tensor<1x2x2xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x4x2xi32> loc(#loc1)
+    %7 = tosa.add %6, %3 : (tensor<1x4x2xi32>, tensor<1x1x2xi32>) -> tensor<1x4x2xi32> loc(#loc1)
+    %8 = tosa.reshape %7, %4 : (tensor<1x4x2xi32>, !tosa.shape<4>) -> tensor<1x2x2x2xi32> loc(#loc1)
+    return %8 : tensor<1x2x2x2xi32> loc(#loc1)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("conv.mlir":0:0)
+#loc2 = loc("conv.mlir":1:1)
+#loc4 = loc("conv.mlir":6:3)
+#loc5 = loc("conv.mlir":4:9)
+
