@@ -1,11 +1,12 @@
 """check_docs.py ROOT PAGE...: runs the pages' commands and follows their links.
 
-A page's blocks marked `sh test` run in order, in one scratch folder that links examples/. Each line
-of a block marked `text output` must appear, in order, in what the block before it printed; a line
-of three dots stands for anything.
+A page's blocks marked `sh test` run in order, in a scratch folder with a copy of examples/. Each
+line of a block marked `text output` must appear, in order, in what the block before it printed; a
+line of three dots stands for anything.
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -60,7 +61,7 @@ def main() -> None:
     problems = []
     for page in pages:
         with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "examples").symlink_to(root / "examples")
+            shutil.copytree(root / "examples", Path(scratch, "examples"))
             problems += [*run_blocks(page, Path(scratch)), *follow_links(page)]
     sys.exit("\n".join(problems) or None)
 
