@@ -1,7 +1,7 @@
 # Each library depends only on those above it.
 add_subdirectory(Support)
-add_subdirectory(Target)
 add_subdirectory(Specification)
+add_subdirectory(Target)
 add_subdirectory(Formats)
 add_subdirectory(Import)
 add_subdirectory(Rewrite)

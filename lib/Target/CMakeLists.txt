@@ -7,4 +7,4 @@ tosac_add_library(Target
     ProfileReader.cpp
     Properties.cpp
     Support.cpp
-  LINK TosacSupport)
+  LINK TosacSpecification TosacSupport)

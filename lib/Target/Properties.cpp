@@ -137,14 +137,38 @@ int64_t axisOf(Operation *op) {
   return op->getAttrOfType<IntegerAttr>("axis").getInt();
 }
 
-/// Each axis's scale, or its inverse, rounded up.
-Values resizeScaleOf(Operation *op, bool inverse) {
-  std::optional<Values> scale = getConstantShape(getNamedOperand(op, "scale"));
-  if (!scale || scale->size() != 4 || *llvm::min_element(*scale) < 1)
+Values productAroundAxis(Operation *op, bool after) {
+  Values shape = inputShape(op);
+  size_t axis = axisOf(op);
+  if (axis >= shape.size())
     return {notKnown};
-  return {
-      llvm::divideCeilSigned((*scale)[inverse], (*scale)[!inverse]),
-      llvm::divideCeilSigned((*scale)[2 + inverse], (*scale)[2 + !inverse])};
+  return productOf(after ? ArrayRef(shape).drop_front(axis + 1)
+                         : ArrayRef(shape).take_front(axis));
+}
+
+Values batchOf(Operation *op) {
+  size_t inner = isa<tosa::MatMulOp>(op) ? 2 : isa<tosa::Conv3DOp>(op) ? 4 : 3;
+  Values batches;
+  for (const Values &shape : {inputShape(op), outputShape(op)})
+    batches.append(
+        productOf(ArrayRef(shape).drop_back(std::min(inner, shape.size()))));
+  return batches;
+}
+
+/// The numerators or the denominators of a resize's scale.
+Values scalePartOf(Operation *op, bool denominator) {
+  Values scale = constantOf(op, "scale");
+  if (scale.size() != 4)
+    return {notKnown};
+  return {scale[denominator], scale[2 + denominator]};
+}
+
+Values upscaleOf(Operation *op) {
+  Values factors = scalePartOf(op, false);
+  for (auto [factor, denominator] : llvm::zip(factors, scalePartOf(op, true)))
+    if (denominator > 0)
+      factor = llvm::divideCeilSigned(factor, denominator);
+  return factors;
 }
 
 struct Property {
@@ -180,15 +204,7 @@ constexpr Property properties[] = {
      [](Op op) {
        return overTensors(op, [](Values shape) { return productOf(shape); });
      }},
-    {"batch", "",
-     [](Op op) {
-       Values shape = outputShape(op);
-       size_t inner = isa<tosa::MatMulOp>(op)   ? 2
-                      : isa<tosa::Conv3DOp>(op) ? 4
-                                                : 3;
-       return productOf(
-           ArrayRef(shape).drop_back(std::min(inner, shape.size())));
-     }},
+    {"batch", "", batchOf},
     {"input_h", "", [](Op op) { return fromEnd(inputShape(op), 3); }},
     {"input_w", "", [](Op op) { return fromEnd(inputShape(op), 2); }},
     {"input_channels", "", [](Op op) { return fromEnd(inputShape(op), 1); }},
@@ -244,6 +260,10 @@ constexpr Property properties[] = {
        size_t axis = axisOf(op);
        return Values{axis < shape.size() ? shape[axis] : notKnown};
      }},
+    {"before_axis", TOSAC_WITH_AXIS,
+     [](Op op) { return productAroundAxis(op, false); }},
+    {"after_axis", TOSAC_WITH_AXIS,
+     [](Op op) { return productAroundAxis(op, true); }},
     {"inputs", "concat", [](Op op) { return Values{op->getNumOperands()}; }},
 
     {"bilinear", "resize",
@@ -251,8 +271,11 @@ constexpr Property properties[] = {
        return Values{cast<tosa::ResizeOp>(op).getMode() ==
                      tosa::ResizeMode::BILINEAR};
      }},
-    {"upscale", "resize", [](Op op) { return resizeScaleOf(op, false); }},
-    {"downscale", "resize", [](Op op) { return resizeScaleOf(op, true); }},
+    {"upscale", "resize", upscaleOf},
+    {"scale_n", "resize", [](Op op) { return scalePartOf(op, false); }},
+    {"scale_d", "resize", [](Op op) { return scalePartOf(op, true); }},
+    {"offset", "resize", [](Op op) { return constantOf(op, "offset"); }},
+    {"border", "resize", [](Op op) { return constantOf(op, "border"); }},
 };
 
 #undef TOSAC_DILATED

@@ -1,5 +1,6 @@
 #include "lib/Target/Support.h"
 
+#include "lib/Specification/TypeRules.h"
 #include "lib/Support/Constants.h"
 #include "lib/Target/Operators.h"
 #include "lib/Target/Properties.h"
@@ -42,16 +43,16 @@ private:
   Operation *op;
 };
 
-/// The extension that an element type needs; "" for none, and nothing if the
-/// type is not TOSA's.
-std::optional<StringRef> getExtensionForType(Type type) {
+void addExtensionForType(Type type, SetVector<StringRef> &extensions) {
+  constexpr std::pair<StringRef, StringRef> needs[] = {{"i4", "int4"},
+                                                       {"i48", "int16"},
+                                                       {"bf16", "bf16"},
+                                                       {"fp8e4m3", "fp8e4m3"},
+                                                       {"fp8e5m2", "fp8e5m2"}};
   std::string name = getElementTypeName(type);
-  const StringRef *known = llvm::find(getElementTypeNames(), name);
-  if (known == getElementTypeNames().end())
-    return std::nullopt;
-  if (name == "bf16" || known->starts_with("fp8"))
-    return *known;
-  return name == "i4" ? "int4" : name == "i48" ? "int16" : "";
+  for (auto [element, extension] : needs)
+    if (name == element)
+      extensions.insert(extension);
 }
 
 void addExtensionsForOp(Operation *op, SetVector<StringRef> &extensions) {
@@ -85,15 +86,20 @@ void Findings::checkSubset(const TosaSubset &subset) {
       if (auto tensor = dyn_cast<TensorType>(type))
         types.insert(tensor.getElementType());
 
+  // MLIR has types and ranks that no .tosa file can hold.
+  constexpr int64_t maxRank = 6;
+  int64_t rank = 0;
+  for (int64_t tensorRank : measure(op, "rank"))
+    rank = std::max(rank, tensorRank);
+  if (rank > maxRank)
+    add("rank", Twine(rank), "at most " + Twine(maxRank), "/tosa/version");
+  else if (findTypeViolation(op, Standard::Tosa10))
+    add("type signature", "(" + getTypeSignature(op) + ")",
+        "one that TOSA " + subset.version + " has", "/tosa/version");
+
   SetVector<StringRef> extensions;
-  for (Type type : types) {
-    std::optional<StringRef> extension = getExtensionForType(type);
-    if (!extension)
-      add("element type", getElementTypeName(type),
-          "a type of TOSA " + subset.version, "/tosa/version");
-    else if (!extension->empty())
-      extensions.insert(*extension);
-  }
+  for (Type type : types)
+    addExtensionForType(type, extensions);
   addExtensionsForOp(op, extensions);
   for (StringRef extension : extensions)
     if (!llvm::is_contained(subset.extensions, extension))
@@ -120,9 +126,11 @@ void Findings::checkSubset(const TosaSubset &subset) {
 }
 
 void Findings::checkLevel8k() {
-  constexpr std::pair<StringRef, int64_t> maxima[] = {
-      {"rank", 6},   {"kernel", 8192}, {"stride", 8192},
-      {"pad", 8192}, {"upscale", 256}, {"inputs", 64}};
+  constexpr std::pair<StringRef, int64_t> maxima[] = {{"kernel", 8192},
+                                                      {"stride", 8192},
+                                                      {"pad", 8192},
+                                                      {"upscale", 256},
+                                                      {"inputs", 64}};
   for (auto [property, max] : maxima) {
     SmallVector<int64_t> values = measure(op, property);
     if (!values.empty() && *llvm::max_element(values) > max)

@@ -29,8 +29,6 @@ struct FailedLimit {
   std::string str() const;
 };
 
-using Violation = FailedLimit;
-
 struct Verdict {
   /// The unit that takes the op, and the rule by which it does; else null.
   const Unit *unit = nullptr;

@@ -39,8 +39,9 @@ class Program:
         names = ", ".join(value.name for value in operands)
         types = ", ".join(value.type for value in operands)
         given = ", ".join(f"{key} = {value}" for key, value in attributes.items())
+        properties = f"<{{{given}}}> " if given else ""
         self.lines.append(
-            f'{self.last.name} = "tosa.{name}"({names}) <{{{given}}}> : ({types}) -> {self.last.type}'
+            f'{self.last.name} = "tosa.{name}"({names}) {properties}: ({types}) -> {self.last.type}'
         )
         return self.last
 
