@@ -33,10 +33,14 @@ Value KernelBuilder::addArgument(bool isInput) {
       inputs.size() + (isInput ? 0 : results.size()), pointerType, getLoc());
 }
 
+/// i1 and i4 are stored in a byte and i48 in eight, all but i1 sign-extended.
 static Type storageTypeOf(Value tensor) {
   Type element = getElementTypeOrSelf(tensor);
-  return element.isInteger(1) ? IntegerType::get(element.getContext(), 8)
-                              : element;
+  if (!element.isInteger())
+    return element;
+  return IntegerType::get(
+      element.getContext(),
+      llvm::PowerOf2Ceil(std::max(element.getIntOrFloatBitWidth(), 8u)));
 }
 
 Pointer KernelBuilder::tensor(Value value) {

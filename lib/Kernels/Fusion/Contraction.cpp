@@ -107,6 +107,29 @@ static void simplifyWindows(Contraction &c) {
   }
 }
 
+static bool hasKernelTypes(const Contraction &c) {
+  auto has = [&](Value value, unsigned bits, unsigned otherBits) {
+    Type type = getElementTypeOrSelf(value);
+    return isKernelTensor(value.getType()) &&
+           (c.isFloat ? type.isF32()
+                      : type.isInteger(bits) || type.isInteger(otherBits));
+  };
+  return has(c.input, 8, 16) && has(c.weights, 8, 4) &&
+         has(c.op->getResult(0), 32, 48);
+}
+
+/// Kernels sum in 32 bits. That also serves a wider result, and words as
+/// inputs, if the weights prove that no sum can leave them.
+static bool sumsFitKernel(const Contraction &c) {
+  if (c.isFloat || (c.inputBits == 8 &&
+                    getElementTypeOrSelf(c.op->getResult(0)).isInteger(32)))
+    return true;
+  Contraction loaded = c;
+  loaded.loadWeights();
+  return c.constant && loaded.largestSum() <= INT32_MAX &&
+         c.inputZeroPoint == 0;
+}
+
 std::optional<Contraction> Contraction::match(Operation *op) {
   using namespace linalg;
   bool isDepthwise =
@@ -132,13 +155,9 @@ std::optional<Contraction> Contraction::match(Operation *op) {
   c.weights = op->getOperand(1);
   c.isFloat = getElementTypeOrSelf(c.input).isF32();
   c.localBound = op->hasAttr("tosac.local_bound");
-  auto has = [&](Value value, unsigned bits) {
-    Type type = getElementTypeOrSelf(value);
-    return isKernelTensor(value.getType()) &&
-           (c.isFloat ? type.isF32() : type.isInteger(bits));
-  };
-  if (!has(c.input, 8) || !has(c.weights, 8) || !has(op->getResult(0), 32))
+  if (!hasKernelTypes(c))
     return std::nullopt;
+  c.inputBits = getElementTypeOrSelf(c.input).getIntOrFloatBitWidth();
   if (named.getNumDpsInputs() == 4) {
     std::optional<int64_t> inputZero = matchByte(op->getOperand(2)),
                            weightZero = matchByte(op->getOperand(3));
@@ -155,7 +174,7 @@ std::optional<Contraction> Contraction::match(Operation *op) {
   Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) *
                 (isDepthwise ? c.outChannels : c.inChannels);
   if (c.y.input < 1 || c.x.input < 1 ||
-      (!isMatmul && staged > kMaxStagedWindow))
+      (!isMatmul && staged > kMaxStagedWindow) || !sumsFitKernel(c))
     return std::nullopt;
   return c;
 }
@@ -169,13 +188,17 @@ static std::vector<Held> readFilters(const Contraction &c) {
           step = c.isChannelLast ? c.outChannels : 1;
   std::vector<Held> filters(c.outChannels * depth);
   Held *next = filters.data();
+  [[maybe_unused]] unsigned bits = constant.getType().getElementTypeBitWidth();
   for (int64_t channel = 0; channel < c.outChannels; ++channel) {
     for (int64_t k = 0; k < depth; ++k) {
       Stored weight;
       std::memcpy(&weight,
                   bytes + (channel * channelStep + k * step) * sizeof(Stored),
                   sizeof(Stored));
-      *next++ = Held(weight - c.weightZeroPoint);
+      if constexpr (std::is_integral_v<Stored>)
+        *next++ = Held(llvm::SignExtend32(weight, bits) - c.weightZeroPoint);
+      else
+        *next++ = weight;
     }
   }
   return filters;
@@ -188,7 +211,8 @@ void Contraction::loadWeights() {
     return;
   if (constant)
     integerWeights = readFilters<int8_t, int16_t>(*this);
-  int64_t low = INT8_MIN - inputZeroPoint, high = INT8_MAX - inputZeroPoint;
+  int64_t low = llvm::minIntN(inputBits) - inputZeroPoint,
+          high = llvm::maxIntN(inputBits) - inputZeroPoint;
   for (int64_t channel = 0; channel < outChannels; ++channel) {
     Range range{-255 * 255 * depth(), 255 * 255 * depth()};
     if (constant) {
@@ -202,6 +226,18 @@ void Contraction::loadWeights() {
   }
 }
 
+int64_t Contraction::largestSum() const {
+  int64_t largest = 0;
+  for (int64_t first = 0, count = integerWeights.size(); first < count;
+       first += depth()) {
+    int64_t sum = 0;
+    for (int16_t weight : ArrayRef(integerWeights).slice(first, depth()))
+      sum += std::abs(weight);
+    largest = std::max(largest, sum);
+  }
+  return largest << (inputBits - 1);
+}
+
 std::vector<int64_t> Contraction::zeroPointCorrection(int64_t offset) const {
   std::vector<int64_t> correction(outChannels);
   if (int64_t excess = inputZeroPoint + offset)
@@ -212,7 +248,7 @@ std::vector<int64_t> Contraction::zeroPointCorrection(int64_t offset) const {
 }
 
 std::string Contraction::describe() const {
-  StringRef type = isFloat ? "f32" : "i8";
+  std::string type = (isFloat ? "f" : "i") + std::to_string(inputBits);
   if (isa<linalg::BatchMatmulOp, linalg::QuantizedBatchMatmulOp,
           linalg::MatmulOp, linalg::QuantizedMatmulOp>(op))
     return llvm::formatv("matmul {0} {1}x{2}x{3}x{4}", type, batch, x.output,

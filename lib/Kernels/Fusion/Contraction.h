@@ -28,13 +28,15 @@ struct Window {
 /// channel for a depthwise multiplier.
 enum InputLoop { Batch, Row, Column, Channel, Copy };
 
-/// A convolution, depthwise convolution or matmul of i8 or f32, with its
+/// A convolution, depthwise convolution or matmul of i8, i16 or f32, with its
 /// padding. A matmul is a 1x1 convolution of one row.
 struct Contraction {
   /// Fails for any other op, and for one that is better left to plain loops.
   static std::optional<Contraction> match(mlir::Operation *op);
 
   int64_t pixels() const { return batch * y.output * x.output; }
+  /// Whether inputs or weights, less their zero point, take more than a byte.
+  bool needsWords() const { return inputBits > 8 || weightZeroPoint != 0; }
   int64_t taps() const { return y.kernel * x.kernel; }
   /// The products in one sum.
   int64_t depth() const { return taps() * (isDepthwise ? 1 : inChannels); }
@@ -53,8 +55,10 @@ struct Contraction {
   llvm::ArrayRef<float> floatFilter(int64_t channel) const {
     return llvm::ArrayRef(floatWeights).slice(channel * depth(), depth());
   }
-  /// Fills the two below from `constant`, and `sumRanges`.
+  /// Reads `constant` into the filters, and fills `sumRanges`.
   void loadWeights();
+  /// The greatest magnitude of a sum of known integer weights times raw inputs.
+  int64_t largestSum() const;
   /// For each channel, what turns a sum over inputs that had `offset` added
   /// into the sum over inputs less their zero point.
   std::vector<int64_t> zeroPointCorrection(int64_t offset) const;
@@ -63,6 +67,7 @@ struct Contraction {
   bool isDepthwise = false, isFloat = false;
   /// Whether the error of each float sum must be small beside its own inputs.
   bool localBound = false;
+  unsigned inputBits = 8;
   int64_t batch = 1, inChannels = 1, outChannels = 1;
   Window y, x;
   mlir::Value input, weights;

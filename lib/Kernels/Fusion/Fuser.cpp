@@ -249,7 +249,8 @@ std::unique_ptr<Group> Fuser::formGroup(Operation *root) {
 SmallVector<Operation *> Fuser::findTailEnds(Operation *contraction) {
   SmallVector<Operation *> ends;
   std::map<unsigned, Operation *> pending;
-  unsigned narrowest = 32;
+  unsigned narrowest =
+      getElementTypeOrSelf(contraction->getResult(0)).getIntOrFloatBitWidth();
   Operation *op = contraction;
   for (size_t steps = 0;
        steps < kMaxGroupOps && !isa<tensor::InsertSliceOp>(op); ++steps) {

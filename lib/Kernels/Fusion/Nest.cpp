@@ -25,7 +25,7 @@ bool isKernelTensor(Type type) {
     return false;
   Type element = tensor.getElementType();
   return isKernelScalar(element) && !element.isIndex() &&
-         llvm::is_contained({1u, 8u, 16u, 32u, 64u},
+         llvm::is_contained({1u, 4u, 8u, 16u, 32u, 48u, 64u},
                             element.getIntOrFloatBitWidth());
 }
 

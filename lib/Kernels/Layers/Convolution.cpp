@@ -18,7 +18,7 @@ static Dot chooseDot(KernelBuilder &k, const Contraction &c) {
     return Dot::forFloats(k.machine, k);
   if (!c.constant)
     return Dot::forPairs(k.machine, k);
-  Dot dot = Dot::forBytes(k.machine, k, /*needsWords=*/c.weightZeroPoint != 0);
+  Dot dot = Dot::forBytes(k.machine, k, c.needsWords());
   if (k.machine.preferSize || c.pixels() <= kMaxPixelsForNarrowWeights) {
     dot.storedWeight = k.getI8Type();
     dot.storedOffset = c.weightZeroPoint;

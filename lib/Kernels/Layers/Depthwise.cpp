@@ -20,17 +20,6 @@ static constexpr float kFloatSumStart = 0x1.8p23f;
 /// Kernels up to this size have no loops over their taps.
 static constexpr int64_t kMaxUnrolledTaps = 25, kMaxUnrolledColumns = 16;
 
-static bool sumsInFloats(const Machine &machine, const Contraction &c) {
-  if (c.isFloat || machine.preferSize)
-    return c.isFloat;
-  return llvm::all_of(llvm::seq(c.outChannels), [&](int64_t channel) {
-    int64_t weight = 0;
-    for (int16_t tap : c.integerFilter(channel))
-      weight += std::abs(tap);
-    return 128 * weight < 1 << 22;
-  });
-}
-
 static std::vector<int64_t> correctionOf(const Contraction &c, bool inFloats) {
   std::vector<int64_t> correction = c.zeroPointCorrection(0);
   if (inFloats)
@@ -43,9 +32,10 @@ static std::vector<int64_t> correctionOf(const Contraction &c, bool inFloats) {
 /// sum.
 static Dot chooseDepthwiseDot(KernelBuilder &k, const Contraction &c) {
   Dot dot = Dot::forFloats(k.machine, k);
-  if (!sumsInFloats(k.machine, c)) {
+  if (!c.isFloat && (k.machine.preferSize || c.largestSum() >= 1 << 22)) {
     dot.weight = dot.sum = k.getI32Type();
-    dot.input = dot.storedWeight = k.getI8Type();
+    dot.input = k.getIntegerType(c.inputBits);
+    dot.storedWeight = k.getI8Type();
     dot.storedOffset = c.weightZeroPoint;
   }
   return dot;

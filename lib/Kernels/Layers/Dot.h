@@ -9,7 +9,8 @@ namespace tosac::kernel {
 /// products of the same inputs with its own weights.
 struct Dot {
   static Dot forFloats(const Machine &machine, mlir::Builder &b);
-  /// The CPU's own step for i8. With `needsWords`, weights may take nine bits.
+  /// The CPU's own step for i8. With `needsWords`, operands may take sixteen
+  /// bits.
   static Dot forBytes(const Machine &machine, mlir::Builder &b,
                       bool needsWords);
   /// A step on i16 pairs, which every CPU has in some form.

@@ -23,7 +23,7 @@ static constexpr int64_t kPatch = 4, kPositions = kPatch * kPatch;
 
 static Dot chooseWinogradDot(KernelBuilder &k, const Contraction &c) {
   return c.isFloat ? Dot::forFloats(k.machine, k)
-                   : Dot::forBytes(k.machine, k, c.weightZeroPoint != 0);
+                   : Dot::forBytes(k.machine, k, c.needsWords());
 }
 
 bool suitsWinograd(KernelBuilder &k, const Contraction &c) {
@@ -41,14 +41,8 @@ bool suitsWinograd(KernelBuilder &k, const Contraction &c) {
       return std::abs(weight) < 0x1p60f;
     });
   // A step of four bytes is already about twice as fast as one of two words.
-  if (chooseWinogradDot(k, c).depth != 2)
-    return false;
-  return llvm::all_of(llvm::seq(c.outChannels), [&](int64_t channel) {
-    int64_t weight = 0;
-    for (int16_t tap : c.integerFilter(channel))
-      weight += std::abs(tap);
-    return 4 * 128 * weight <= INT32_MAX;
-  });
+  return chooseWinogradDot(k, c).depth == 2 && c.inputBits == 8 &&
+         4 * c.largestSum() <= INT32_MAX;
 }
 
 /// `scale * (2G) w (2G)'`, as [output channel][position][input channel].

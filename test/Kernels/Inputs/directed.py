@@ -30,7 +30,7 @@ def layer_graphs():
         ((3, 7, 9, 41), matmul),
     ]
     for number, (shape, layer) in enumerate(layers):
-        for dtype in ("i8", "f32"):
+        for dtype in ("i8", "i16", "f32"):
             g = Graph(f"layer{number}_{dtype}", np.random.default_rng(number))
             g.outputs = [layer(g, g.input(random_data(g, shape, dtype), dtype))]
             yield g
