@@ -36,6 +36,7 @@ SETUPS = {
     "vpdpbusd": [f"--target={HERE / 'vpdpbusd.json'}"],
     "sdot": [f"--target={HERE / 'sdot.json'}"],
     "vmlava": [f"--target={HERE / 'vmlava.json'}", "--config=size"],
+    "small-caches": [f"--target={HERE / 'small-caches.json'}"],
     "reference": ["--config=reference"],
 }
 

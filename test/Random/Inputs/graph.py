@@ -32,6 +32,10 @@ class Tensor:
         return self.dtype == "f32"
 
 
+def types(tensors: list[Tensor]) -> str:
+    return ", ".join(tensor.type for tensor in tensors)
+
+
 def array(*values: int, dtype: str = "i64") -> str:
     return f"array<{dtype}: {', '.join(map(str, values))}>"
 
@@ -49,6 +53,8 @@ class Graph:
     lines: list[str] = field(default_factory=list)
     inputs: list[tuple[Tensor, np.ndarray]] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
+    # How many regions are open. A region sees only its own arguments.
+    depth: int = 0
 
     def pick(self, *choices):
         return choices[self.rng.integers(len(choices))]
@@ -60,6 +66,8 @@ class Graph:
         return bool(self.rng.random() < probability)
 
     def input(self, data: np.ndarray, dtype: str) -> Tensor:
+        if self.depth:
+            return self.constant(data, dtype)
         tensor = Tensor(f"%{self.name}_in{len(self.inputs)}", data.shape, dtype)
         self.inputs.append((tensor, data.astype(NUMPY_TYPES[dtype])))
         return tensor
@@ -72,9 +80,31 @@ class Graph:
         self.lines.append(
             f'{result.name} = "tosa.{name}"({", ".join(o.name for o in operands)})'
             + (f" <{{{listed}}}>" if listed else "")
-            + f" : ({', '.join(o.type for o in operands)}) -> {result.type}"
+            + f" : ({types(operands)}) -> {result.type}"
         )
         return result
+
+    def control(self, name: str, operands: list[Tensor], carried: int, *regions) -> Tensor:
+        """An op with regions. They take its last `carried` operands, whose types it returns.
+
+        Each of `regions` maps arguments to what it yields. Gives the last result.
+        """
+        passed = operands[-carried:]
+        result = f"%{self.name}_{len(self.lines)}"
+        names = ", ".join(operand.name for operand in operands)
+        self.lines.append(f'{result}:{carried} = "tosa.{name}"({names}) ({{')
+        self.depth += 1
+        for region in regions:
+            prefix = f"%{self.name}_{len(self.lines)}_"
+            arguments = [Tensor(f"{prefix}{i}", x.shape, x.dtype) for i, x in enumerate(passed)]
+            self.lines.append(f"^bb0({', '.join(f'{x.name}: {x.type}' for x in arguments)}):")
+            values = region(*arguments)
+            yielded = ", ".join(value.name for value in values)
+            self.lines += [f'"tosa.yield"({yielded}) : ({types(values)}) -> ()', "}, {"]
+        self.depth -= 1
+        self.lines[-1] = f"}}) : ({types(operands)}) -> ({types(passed)})"
+        passed[-1].users += 1
+        return Tensor(f"{result}#{carried - 1}", passed[-1].shape, passed[-1].dtype)
 
     def constant(self, values, dtype: str) -> Tensor:
         data = np.atleast_1d(values).astype(NUMPY_TYPES[dtype])
@@ -125,7 +155,6 @@ def module(graphs: list[Graph]) -> str:
     inputs = [tensor for graph in graphs for tensor, _ in graph.inputs]
     outputs = [tensor for graph in graphs for tensor in graph.outputs]
     arguments = ", ".join(f"{tensor.name}: {tensor.type}" for tensor in inputs)
-    types = ", ".join(tensor.type for tensor in outputs)
     body = "".join(f"  {line}\n" for graph in graphs for line in graph.lines)
-    result = f"  return {', '.join(tensor.name for tensor in outputs)} : {types}\n"
-    return f"func.func @main({arguments}) -> ({types}) {{\n{body}{result}}}\n"
+    result = f"  return {', '.join(tensor.name for tensor in outputs)} : {types(outputs)}\n"
+    return f"func.func @main({arguments}) -> ({types(outputs)}) {{\n{body}{result}}}\n"

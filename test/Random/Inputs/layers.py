@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from expressions import random_expression
 from graph import Graph, Tensor, array, boolean
 from quantisation import clamp, limits, narrow, random_data, rescale, spread, widen, zero_point
 
@@ -41,7 +42,7 @@ def contract(g: Graph, name, x, input_zero, weight_shape, shape, terms, **attrib
     operands = [x, provide(weights, dtype), g.constant(bias, wide)]
     operands += [g.constant(input_zero, x.dtype), g.constant(weight_zero, dtype)]
     sums = g.op(name, operands, shape, wide, acc_type=wide, **attributes)
-    if wide != "i48" and g.chance(0.05):
+    if wide != "i48" and not g.depth and g.chance(0.05):
         g.outputs.append(sums)
     return narrow(g, sums, x.dtype, usual, bound)
 
@@ -342,12 +343,68 @@ def normalise(g: Graph, x: Tensor) -> Tensor:
     return g.elementwise("add", g.mul(x, scale), offset)
 
 
+def regroup(g: Graph, x: Tensor) -> Tensor:
+    """Views of other ranks, which split and merge axes at any factor, around some work."""
+
+    def factorise(count: int, rank: int) -> list[int]:
+        shape = []
+        for _ in range(rank - 1):
+            shape.append(g.pick(*(n for n in range(1, min(count, 40) + 1) if count % n == 0)))
+            count //= shape[-1]
+        return [int(size) for size in g.rng.permutation([*shape, count])]
+
+    for _ in range(g.between(1, 3)):
+        x = g.reshape(x, factorise(math.prod(x.shape), g.between(1, 5)))
+        rank = len(x.shape)
+        match g.pick("transpose", "transpose", "crop", "unary", "reduce", "broadcast"):
+            case "transpose":
+                x = g.transpose(x, [int(axis) for axis in g.rng.permutation(rank)])
+            case "crop":
+                x = crop(g, x)
+            case "unary":
+                x = unary_chain(g, x)
+            case "reduce":
+                x = g.reduce(g.pick("min", "max"), x, g.between(0, rank - 1))
+            case "broadcast":
+                other = random_data(g, [g.pick(1, size) for size in x.shape], x.dtype)
+                mask = g.input(g.rng.random([g.pick(1, size) for size in x.shape]) < 0.8, "i1")
+                x = g.elementwise("select", mask, x, g.constant(other, x.dtype))
+    return g.reshape(x, [1, *factorise(math.prod(x.shape), 3)])
+
+
+def arithmetic(g: Graph, x: Tensor) -> Tensor:
+    if x.is_float:
+        return regroup(g, x)
+    return random_expression(g, x, partner(g, x))
+
+
+def control_flow(g: Graph, x: Tensor) -> Tensor:
+    def step(y: Tensor) -> Tensor:
+        return g.pick(residual, unary_chain, broadcast_add, lambda g, y: y)(g, y)
+
+    def one() -> Tensor:
+        return g.constant(1, "i32")
+
+    if g.chance(0.5):
+        condition = g.input(np.array([g.chance(0.5)]), "i1")
+        return g.control("cond_if", [condition, x], 1, *[lambda y: [step(y)]] * 2)
+    # The two tensors swap places, so neither can simply be updated where it is.
+    return g.control(
+        "while_loop",
+        [g.input(np.array([g.between(0, 3)]), "i32"), step(x), x],
+        3,
+        lambda left, y, z: [g.elementwise("greater_equal", left, one(), dtype="i1")],
+        lambda left, y, z: [g.elementwise("sub", left, one()), z, step(y)],
+    )
+
+
 LAYERS = [
     *[convolution] * 4,
     *[depthwise] * 3,
     *[wide_3x3, inverted_residual, residual, pool, resize, concat, rearrange] * 2,
     *[transposed_convolution, matmul, broadcast_add, multiply, prelu, unary_chain],
-    *[mean, softmax, normalise],
+    *[mean, softmax, normalise, control_flow],
+    *[regroup, arithmetic] * 3,
 ]
 
 # A larger activation is cut down, to keep the reference model quick and sums within i32.
