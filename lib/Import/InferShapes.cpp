@@ -173,6 +173,16 @@ static void foldShapeValues(func::FuncOp entry, const ShapeAnalysis &analysis) {
   });
 }
 
+/// MLIR 22 cannot hold a ranked pad whose padding is not a constant.
+static LogicalResult checkPaddingIsConstant(func::FuncOp entry) {
+  WalkResult walk = entry.walk([](tosa::PadOp op) -> WalkResult {
+    if (getConstantShape(op.getPadding()))
+      return WalkResult::advance();
+    return emitError(op.getLoc()) << "'tosa.pad' has padding that depends on an open extent; pin the inputs with --input-shape";
+  });
+  return failure(walk.wasInterrupted());
+}
+
 namespace {
 
 struct InferShapesPass : tosac::impl::InferShapesPassBase<InferShapesPass> {
@@ -200,7 +210,9 @@ struct InferShapesPass : tosac::impl::InferShapesPassBase<InferShapesPass> {
     refineTypes(entry, analysis);
     entry.walk(matchRegionEdges);
     foldShapeValues(entry, analysis);
-  }
+ if (failed(checkPaddingIsConstant(entry)))
+ signalPassFailure();
+}
 };
 
 } // namespace

@@ -21,7 +21,7 @@ static bool isTosaOp(Operation *op) {
 static LogicalResult reword(MLIRContext *context,
                             function_ref<LogicalResult()> check) {
   std::optional<Location> loc;
-  std::string message;
+ std::string message = "MLIR's verifier refuses the model, and gives no reason";
   {
     ScopedDiagnosticHandler keepFirst(context, [&](Diagnostic &diagnostic) {
       if (!loc && diagnostic.getSeverity() == DiagnosticSeverity::Error) {
@@ -252,6 +252,19 @@ static LogicalResult verifyStructure(Operation *op, Standard standard) {
   return success();
 }
 
+/// Upstream's verifier fails, with no message, on a pad whose padding is
+/// computed, unless its result is unranked. An identity keeps the declared type
+/// until import has made the padding constant.
+static void hideComputedPadding(tosa::PadOp op) {
+  auto declared = dyn_cast<RankedTensorType>(op.getType());
+  if (!declared || getConstantShape(op.getPadding()))
+    return;
+  OpBuilder builder(op->getBlock(), std::next(op->getIterator()));
+  auto identity = tosa::IdentityOp::create(builder, op.getLoc(), declared, op);
+  op.getResult().replaceAllUsesExcept(identity, identity);
+  op.getResult().setType(UnrankedTensorType::get(declared.getElementType()));
+}
+
 LogicalResult tosac::verifyModel(ModuleOp module, Standard standard) {
   std::optional<Violation> oversize;
   if (failed(verifyLimits(module, oversize)))
@@ -265,5 +278,6 @@ LogicalResult tosac::verifyModel(ModuleOp module, Standard standard) {
     return emitViolation(*violation);
   if (oversize)
     return emitViolation(*oversize);
+  module.walk(hideComputedPadding);
   return reword(module.getContext(), [&] { return verify(module); });
 }
