@@ -23,7 +23,13 @@ def graph(operators, name="main", dtype="INT32", shape=(2,), **more):
     """The tensors are x, y and z, of which x is the input and z the output."""
     tensors = [tensor(letter, dtype, shape, **more) for letter in "xyz"]
     tensors.append(tensor("c", "BOOL", [], data=[1]))
-    return {"name": name, "operators": operators, "tensors": tensors, "inputs": ["x"], "outputs": ["z"]}
+    return {
+        "name": name,
+        "operators": operators,
+        "tensors": tensors,
+        "inputs": ["x"],
+        "outputs": ["z"],
+    }
 
 
 def tosa(*graphs, version=(1, 0)):
@@ -56,7 +62,8 @@ def shared_lists(count):
 def doubling_calls(depth):
     call = "func.call @f{0}() : () -> ()"
     return "func.func private @f0() { return }\n" + "".join(
-        f"func.func @f{i + 1}() {{ {call.format(i)} {call.format(i)} return }}\n" for i in range(depth)
+        f"func.func @f{i + 1}() {{ {call.format(i)} {call.format(i)} return }}\n"
+        for i in range(depth)
     )
 
 

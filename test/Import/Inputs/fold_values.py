@@ -134,7 +134,9 @@ def boolean_and_layout_ops():
         yield g.slice(x, (1, 0, 2), (2, 3, 2))
         yield g.op("tile", [x, g.extents((2, 1, 3))], (6, 4, 15), x.dtype)
         yield g.op("reverse", [x], SHAPE, x.dtype, axis="1 : i32")
-        yield g.op("concat", [x, g.slice(x, (0, 1, 0), (3, 2, 5))], (3, 6, 5), x.dtype, axis="1 : i32")
+        yield g.op(
+            "concat", [x, g.slice(x, (0, 1, 0), (3, 2, 5))], (3, 6, 5), x.dtype, axis="1 : i32"
+        )
     yield g.pad(ints("i8"), (0, 1, 2, 0, 1, 1), -5)
     yield g.pad(g.constant(np.full(SHAPE, 3), "i8"), (0, 1, 2, 0, 1, 1), -5)
     yield g.op("gather", [ints("i16"), ints("i32", (3, 7), 0, 3)], (3, 7, 5), "i16")
