@@ -1,7 +1,7 @@
-// Upstream refuses run-time zero points, accumulates narrow floats in their own
-// type, has no direct transposed convolution, and hides the bias in forms that
-// differ from op to op. Here each is: padding, one Linalg op into zeros, and a
-// generic that adds the bias. The kernel generator matches that form.
+// Upstream refuses run-time zero points, has no direct transposed convolution,
+// and adds the bias in forms that differ from op to op. Here each is: padding,
+// one Linalg op into zeros, and a generic that adds the bias. The kernel
+// generator matches that form.
 
 #include "lib/Lowering/Lowering.h"
 #include "lib/Lowering/Patterns.h"

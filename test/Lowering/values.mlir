@@ -118,3 +118,49 @@ func.func @main(%start: !t) -> !t {
   }) : (!t, !t) -> (!t, !t)
   return %end#1 : !t
 }
+
+// -----
+
+// Unsigned types compare and convert as unsigned.
+// GIVEN: uint8([0, 200, 255]), uint8([1, 100, 255])
+// GIVES: float32([0, 200, 255]), int32([0, 200, 255]), array([False, True, False]),
+//        uint8([1, 200, 255]), uint8([255]), int32(2)
+!t = tensor<3xui8>
+func.func @main(%x: !t, %y: !t) -> (tensor<3xf32>, tensor<3xi32>, tensor<3xi1>, !t, tensor<1xui8>, tensor<i32>) {
+  %0 = tosa.cast %x : (!t) -> tensor<3xf32>
+  %1 = tosa.cast %x : (!t) -> tensor<3xi32>
+  %2 = tosa.greater %x, %y : (!t, !t) -> tensor<3xi1>
+  %3 = tosa.maximum %x, %y : (!t, !t) -> !t
+  %4 = tosa.reduce_max %x {axis = 0 : i32} : (!t) -> tensor<1xui8>
+  %5 = tosa.argmax %x {axis = 0 : i32} : (!t) -> tensor<i32>
+  return %0, %1, %2, %3, %4, %5 : tensor<3xf32>, tensor<3xi32>, tensor<3xi1>, !t, tensor<1xui8>, tensor<i32>
+}
+
+// -----
+
+// Booleans, and a cast between two floats of one width.
+// GIVEN: array([[True, False], [True, True]]), float32([0, nan, -0.0, 2])
+// GIVES: array([[True], [True]]), float32([[1, 0], [1, 1]]),
+//        array([False, True, False, True]), float16([0, nan, 0, 2])
+!t = tensor<2x2xi1>
+func.func @main(%x: !t, %y: tensor<4xf32>) -> (tensor<2x1xi1>, tensor<2x2xf32>, tensor<4xi1>, tensor<4xf16>) {
+  %0 = tosa.reduce_any %x {axis = 1 : i32} : (!t) -> tensor<2x1xi1>
+  %1 = tosa.cast %x : (!t) -> tensor<2x2xf32>
+  %2 = tosa.cast %y : (tensor<4xf32>) -> tensor<4xi1>
+  %b = tosa.cast %y : (tensor<4xf32>) -> tensor<4xbf16>
+  %3 = tosa.cast %b : (tensor<4xbf16>) -> tensor<4xf16>
+  return %0, %1, %2, %3 : tensor<2x1xi1>, tensor<2x2xf32>, tensor<4xi1>, tensor<4xf16>
+}
+
+// -----
+
+// What we make of the results that TOSA leaves open: NaN as an integer, and long shifts.
+// GIVEN: float32([nan, 3]), int32([1, -8, 8]), int32([32, 40, -1])
+// GIVES: int32([0, 3]), int32([-2**31, 0, 0]), int32([0, -1, 0])
+!t = tensor<3xi32>
+func.func @main(%x: tensor<2xf32>, %y: !t, %amount: !t) -> (tensor<2xi32>, !t, !t) {
+  %0 = tosa.cast %x : (tensor<2xf32>) -> tensor<2xi32>
+  %1 = tosa.logical_left_shift %y, %amount : (!t, !t) -> !t
+  %2 = tosa.arithmetic_right_shift %y, %amount {round = false} : (!t, !t) -> !t
+  return %0, %1, %2 : tensor<2xi32>, !t, !t
+}
