@@ -55,8 +55,9 @@ bool tosac::fitsType(const NpyArray &array, ShapedType type) {
   bool holdsBits =
       array.type.kind == NpyType::Raw || array.type.kind == NpyType::Unsigned ||
       (isa<Float8E5M2Type>(element) && array.type.kind == NpyType::Float);
-  if (array.type != needed && !(isFloatAsBits(element) && holdsBits &&
-                                array.type.bytes == needed.bytes))
+  bool fitsAsBits =
+      isFloatAsBits(element) && holdsBits && array.type.bytes == needed.bytes;
+  if (array.type != needed && !fitsAsBits)
     return false;
   return !type.hasRank() || llvm::equal(type.getShape(), array.shape,
                                         [](int64_t size, int64_t has) {

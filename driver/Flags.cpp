@@ -13,8 +13,12 @@
 
 #include <cmath>
 
-using namespace llvm;
+using namespace mlir;
 using namespace tosac;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
+namespace cl = llvm::cl;
 
 //===----------------------------------------------------------------------===//
 // The flags
@@ -163,7 +167,7 @@ std::string tosac::getHelp() {
       usage += ("[=" + flag->ValueStr + "]").str();
     else if (!flag->ValueStr.empty())
       usage += ((flag->ArgStr.size() == 1 ? " " : "=") + flag->ValueStr).str();
-    for (StringRef line : split(flag->HelpStr, '\n')) {
+    for (StringRef line : llvm::split(flag->HelpStr, '\n')) {
       usage.resize(column, ' ');
       text += std::exchange(usage, "") + line.str() + "\n";
     }
@@ -244,9 +248,9 @@ private:
     std::vector<int64_t> shape;
     if (text.empty() || text == "scalar")
       return shape;
-    for (StringRef size : split(text, 'x'))
+    for (StringRef size : llvm::split(text, 'x'))
       if (size == "?")
-        shape.push_back(mlir::ShapedType::kDynamic);
+        shape.push_back(ShapedType::kDynamic);
       else if (size.getAsInteger(10, shape.emplace_back()) || shape.back() < 0)
         fail("--input-shape: " + quote(text) +
              " is not a shape; write sizes as in 1x224x224x3, or 'scalar' for "
@@ -329,10 +333,10 @@ private:
   }
 
   const EmitInfo *inferEmitKind() {
-    std::string extension = sys::path::extension(request.output).lower();
+    std::string extension = llvm::sys::path::extension(request.output).lower();
     for (const EmitInfo &info : getEmitKinds())
       if (!extension.empty() &&
-          is_contained(split(info.extensions, ' '), extension))
+          llvm::is_contained(llvm::split(info.extensions, ' '), extension))
         return &info;
     return findEmitKind("linalg");
   }
@@ -362,7 +366,7 @@ private:
     if (format)
       request.reportFormat = *format;
     else
-      fail(toString(format.takeError()));
+      fail(llvm::toString(format.takeError()));
   }
 
   void checkCombinations() {
@@ -374,7 +378,7 @@ private:
     for (const Flags::List *flag :
          {&flags.inputs, &flags.outputs, &flags.expected, &flags.compare,
           &flags.plugins})
-      if (is_contained(*flag, ""))
+      if (llvm::is_contained(*flag, ""))
         fail(spell(*flag) + " is empty; give it a value, or remove it");
 
     require(flags.run, {&flags.inputs, &flags.outputs, &flags.expected,
@@ -422,10 +426,10 @@ static Expected<std::vector<StringRef>> getFlagNames(ArrayRef<char *> words) {
     StringRef name = word.ltrim('-').split('=').first;
     const cl::Option *flag = cl::getRegisteredOptions().lookup(name);
     bool isOurs = flag && (name == "h" || name.starts_with("mlir-") ||
-                           is_contained(known, spell(*flag)));
+                           llvm::is_contained(known, spell(*flag)));
     if (!isOurs) {
       std::string remedy =
-          suggest(("--" + name).str(), to_vector_of<StringRef>(known));
+          suggest(("--" + name).str(), llvm::to_vector_of<StringRef>(known));
       return createStringError(
           "unknown flag " + quote(word.split('=').first) + "; " +
           (StringRef(remedy).ends_with("?") ? remedy : "see --help"));
@@ -441,26 +445,26 @@ static Expected<std::vector<StringRef>> getFlagNames(ArrayRef<char *> words) {
 
 Expected<Request> tosac::parseCommandLine(int argc, char **argv) {
   getFlags();
-  mlir::registerAsmPrinterCLOptions();
-  mlir::registerMLIRContextCLOptions();
-  mlir::registerPassManagerCLOptions();
-  mlir::registerDefaultTimingManagerCLOptions();
+  registerAsmPrinterCLOptions();
+  registerMLIRContextCLOptions();
+  registerPassManagerCLOptions();
+  registerDefaultTimingManagerCLOptions();
 
   auto names = getFlagNames(ArrayRef(argv, argc).drop_front());
   if (!names)
     return names.takeError();
-  if (is_contained(*names, "help") || is_contained(*names, "h"))
+  if (llvm::is_contained(*names, "help") || llvm::is_contained(*names, "h"))
     return Request{.action = Request::Action::Help};
-  if (is_contained(*names, "version"))
+  if (llvm::is_contained(*names, "version"))
     return Request{.action = Request::Action::Version};
 
   // Given a stream, the parser prints its own message and returns.
-  if (!cl::ParseCommandLineOptions(argc, argv, "", &errs()))
+  if (!cl::ParseCommandLineOptions(argc, argv, "", &llvm::errs()))
     return createStringError("the flag above is wrong; see --help");
   Expected<Request> request = RequestBuilder().build();
   // MLIR's own output would run into the line that shows progress.
   if (request)
-    request->showsProgress = none_of(
+    request->showsProgress = llvm::none_of(
         *names, [](StringRef name) { return name.starts_with("mlir-"); });
   return request;
 }

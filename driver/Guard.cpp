@@ -14,7 +14,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-using namespace llvm;
+using namespace mlir;
 using namespace tosac;
 
 /// Allocates nothing, so a signal handler may call it. Outputs are written only
@@ -52,7 +52,7 @@ static void installFaultHandlers() {
   action.sa_flags = SA_ONSTACK;
   for (int signal : {SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP})
     sigaction(signal, &action, nullptr);
-  install_fatal_error_handler(
+  llvm::install_fatal_error_handler(
       [](void *, const char *reason, bool) { exitOnFault(reason); });
 }
 
@@ -65,13 +65,13 @@ struct GuardedWork {
   static void *run(void *argument) {
     // A sanitizer's report says more than ours.
     if (std::getenv("TOSA_COMPILE_BACKTRACE"))
-      sys::PrintStackTraceOnErrorSignal("");
+      llvm::sys::PrintStackTraceOnErrorSignal("");
     else if (!LLVM_ADDRESS_SANITIZER_BUILD)
       installFaultHandlers();
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     std::set_new_handler(exitOutOfMemory);
-    install_bad_alloc_error_handler(
+    llvm::install_bad_alloc_error_handler(
         [](void *, const char *, bool) { exitOutOfMemory(); });
 
     auto *self = static_cast<GuardedWork *>(argument);

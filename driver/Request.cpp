@@ -9,8 +9,10 @@
 
 #include <filesystem>
 
-using namespace llvm;
+using namespace mlir;
 using namespace tosac;
+using llvm::createStringError;
+using llvm::Error;
 
 ArrayRef<EmitInfo> tosac::getEmitKinds() {
   static constexpr EmitInfo kinds[] = {
@@ -29,10 +31,10 @@ ArrayRef<EmitInfo> tosac::getEmitKinds() {
 
 std::string Request::getHeaderPath() const {
   if (!emit || isStream(output) ||
-      !is_contained({EmitKind::Object, EmitKind::Shared}, emit->kind))
+      !llvm::is_contained({EmitKind::Object, EmitKind::Shared}, emit->kind))
     return "";
   SmallString<128> path(output);
-  sys::path::replace_extension(path, ".h");
+  llvm::sys::path::replace_extension(path, ".h");
   return std::string(path);
 }
 
@@ -53,7 +55,7 @@ static bool isSameFile(const std::string &first, const std::string &second) {
     return std::filesystem::absolute(path, ignored).lexically_normal();
   };
   return normalize(first) == normalize(second) ||
-         sys::fs::equivalent(first, second);
+         llvm::sys::fs::equivalent(first, second);
 }
 
 static Error checkStandardOutput(const Request &request) {
@@ -64,7 +66,7 @@ static Error checkStandardOutput(const Request &request) {
     return createStringError(flag + " writes a folder; name it with -o DIR");
   if (request.output != "-")
     return Error::success();
-  if (sys::Process::StandardOutIsDisplayed())
+  if (llvm::sys::Process::StandardOutIsDisplayed())
     return createStringError(flag + " would write binary data to the "
                                     "terminal; name a file with -o FILE");
   if (request.report == "-")
@@ -78,7 +80,7 @@ Error tosac::checkPaths(const Request &request) {
                                   {"--target", request.target},
                                   {"--config", request.config}};
   // A shipped target's name is not a path.
-  erase_if(taken, [](const NamedPath &input) {
+  llvm::erase_if(taken, [](const NamedPath &input) {
     return input.role.starts_with("--") &&
            !StringRef(input.path).ends_with_insensitive(".json");
   });

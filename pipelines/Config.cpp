@@ -9,8 +9,11 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
-using namespace llvm;
+using namespace mlir;
 using namespace tosac;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
 
 static constexpr int64_t newestConfigVersion = 1;
 static constexpr size_t maxConfigChain = 16;
@@ -33,7 +36,7 @@ static std::vector<StringRef> getConfigurableOptions(Stage stage) {
 }
 
 std::optional<Stage> ConfigStep::getStage() const {
-  for (auto [index, stageName] : enumerate(getStageNames()))
+  for (auto [index, stageName] : llvm::enumerate(getStageNames()))
     if (name == stageName)
       return static_cast<Stage>(index);
   return std::nullopt;
@@ -41,7 +44,7 @@ std::optional<Stage> ConfigStep::getStage() const {
 
 size_t Config::indexOf(Stage stage) const {
   auto isIt = [&](const ConfigStep &step) { return step.getStage() == stage; };
-  return find_if(steps, isIt) - steps.begin();
+  return llvm::find_if(steps, isIt) - steps.begin();
 }
 
 size_t Config::endOf(Stage stage) const {
@@ -53,7 +56,7 @@ size_t Config::endOf(Stage stage) const {
 
 Expected<size_t> Config::find(StringRef stepName) const {
   std::vector<StringRef> known;
-  for (auto [index, step] : enumerate(steps)) {
+  for (auto [index, step] : llvm::enumerate(steps)) {
     if (step.name.empty())
       continue;
     if (step.name == stepName)
@@ -106,9 +109,9 @@ private:
   std::string readName(const Json *value) {
     std::string name = json.string(value);
     auto isPlain = [](char c) {
-      return isAlnum(c) || is_contained({'-', '_', '.'}, c);
+      return llvm::isAlnum(c) || llvm::is_contained({'-', '_', '.'}, c);
     };
-    if (value && (name.empty() || !all_of(name, isPlain)))
+    if (value && (name.empty() || !llvm::all_of(name, isPlain)))
       json.fail(*value, quote(name) + " is not a name; use letters, digits, "
                                       "'-', '_' and '.'");
     return name;
@@ -124,7 +127,7 @@ private:
     Expected<size_t> index = config.find(edit.key());
     if (index)
       return *index;
-    json.fail(edit, toString(index.takeError()));
+    json.fail(edit, llvm::toString(index.takeError()));
     return std::nullopt;
   }
 
@@ -150,7 +153,7 @@ private:
       if (text)
         step.passes = *text;
       else
-        json.fail(*passes, toString(text.takeError()));
+        json.fail(*passes, llvm::toString(text.takeError()));
     } else if (name.empty()) {
       json.fail(value, "this entry is empty; give it \"passes\", or the "
                        "\"name\" of a stage");
@@ -175,7 +178,7 @@ private:
     auto isNamesake = [&](const ConfigStep &other) {
       return other.name == step.name;
     };
-    if (!step.name.empty() && any_of(config.steps, isNamesake))
+    if (!step.name.empty() && llvm::any_of(config.steps, isNamesake))
       json.fail(value, quote(step.name) +
                            " would run twice; remove or rename one of them");
     if (config.steps.size() >= maxConfigSteps)
@@ -193,7 +196,7 @@ private:
   /// Adds the stages from `next` up to `end` as ones that do nothing, which
   /// only those that leave TOSA as TOSA may.
   void skipStages(const Json &place, size_t next, size_t end) {
-    for (size_t index : seq(next, end)) {
+    for (size_t index : llvm::seq(next, end)) {
       ConfigStep step{.name = getStageNames()[index].str(), .passes = ""};
       if (step.getStage() != Stage::Rewrite && step.getStage() != Stage::Place)
         json.fail(place, "the stage " + quote(step.name) +
@@ -208,13 +211,13 @@ private:
     insert(list, 0);
     std::vector<ConfigStep> listed = std::exchange(config.steps, {});
     const ConfigStep *latest = nullptr;
-    for (auto [step, value] : zip(listed, list.children())) {
+    for (auto [step, value] : llvm::zip(listed, list.children())) {
       if (!step.getStage())
         continue;
       if (latest && step.getStage() < latest->getStage())
         return json.fail(value, quote(step.name) + " cannot run after " +
                                     quote(latest->name) + "; the order is " +
-                                    join(getStageNames(), ", "));
+                                    llvm::join(getStageNames(), ", "));
       latest = &step;
     }
 
@@ -245,11 +248,11 @@ Expected<std::vector<std::string>> tosac::getShippedConfigNames() {
     return folder.takeError();
   std::vector<std::string> names;
   std::error_code error;
-  for (sys::fs::directory_iterator it(*folder, error), end; it != end && !error;
-       it.increment(error))
-    if (sys::path::extension(it->path()) == ".json")
-      names.push_back(sys::path::stem(it->path()).str());
-  sort(names);
+  for (llvm::sys::fs::directory_iterator it(*folder, error), end;
+       it != end && !error; it.increment(error))
+    if (llvm::sys::path::extension(it->path()) == ".json")
+      names.push_back(llvm::sys::path::stem(it->path()).str());
+  llvm::sort(names);
   return names;
 }
 
@@ -257,37 +260,39 @@ Expected<std::vector<std::string>> tosac::getShippedConfigNames() {
 static Expected<std::string> findConfigFile(StringRef nameOrPath,
                                             StringRef folder) {
   if (nameOrPath.contains('/') || nameOrPath.ends_with_insensitive(".json")) {
-    SmallString<128> path(sys::path::is_absolute(nameOrPath) ? "" : folder);
-    sys::path::append(path, nameOrPath);
+    SmallString<128> path(llvm::sys::path::is_absolute(nameOrPath) ? ""
+                                                                   : folder);
+    llvm::sys::path::append(path, nameOrPath);
     return std::string(path);
   }
   Expected<std::vector<std::string>> names = getShippedConfigNames();
   if (!names)
     return names.takeError();
-  if (!is_contained(*names, nameOrPath))
+  if (!llvm::is_contained(*names, nameOrPath))
     return createStringError(
         "unknown config " + quote(nameOrPath) + "; " +
-        suggest(nameOrPath, to_vector_of<StringRef>(*names)) +
+        suggest(nameOrPath, llvm::to_vector_of<StringRef>(*names)) +
         " (the name of a file must end in .json)");
-  return (cantFail(findDataFolder("configs")) + "/" + nameOrPath + ".json")
+  return (llvm::cantFail(findDataFolder("configs")) + "/" + nameOrPath +
+          ".json")
       .str();
 }
 
 static Expected<Json> readParentConfig(const Json &extends,
                                        ArrayRef<std::string> files) {
-  Expected<std::string> path =
-      findConfigFile(extends.string(), sys::path::parent_path(extends.file()));
+  Expected<std::string> path = findConfigFile(
+      extends.string(), llvm::sys::path::parent_path(extends.file()));
   if (!path)
-    return extends.error(toString(path.takeError()));
+    return extends.error(llvm::toString(path.takeError()));
   for (const std::string &file : files)
-    if (sys::fs::equivalent(file, *path))
+    if (llvm::sys::fs::equivalent(file, *path))
       return extends.error(
-          "configs extend each other in a cycle: " + join(files, " -> ") +
+          "configs extend each other in a cycle: " + llvm::join(files, " -> ") +
           " -> " + *path + "; extend another one");
   if (files.size() >= maxConfigChain)
     return extends.error("a chain of \"extends\" is limited to " +
                          Twine(maxConfigChain) + " files; merge some of them");
-  if (!sys::fs::is_regular_file(*path))
+  if (!llvm::sys::fs::is_regular_file(*path))
     return extends.error("there is no file " + quote(*path) +
                          "; a path is relative to the config that names it");
   return Json::readFile(*path);
@@ -320,7 +325,7 @@ static Expected<Config> resolveConfig(Expected<Json> next) {
       break;
     next = readParentConfig(*extends, config.files);
   }
-  for (const Json &file : reverse(chain))
+  for (const Json &file : llvm::reverse(chain))
     if (Error error = ConfigReader(config).read(file))
       return error;
 

@@ -6,8 +6,11 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
-using namespace llvm;
+using namespace mlir;
 using namespace tosac;
+using llvm::createStringError;
+using llvm::Error;
+using llvm::Expected;
 
 namespace {
 
@@ -49,14 +52,13 @@ static Error checkPipelineWord(const PipelineWord &word) {
                              Twine(Json::maxDepth) + "; flatten it");
   if (word.isAnchor) {
     static constexpr StringRef anchors[] = {"func.func", "llvm.func", "any"};
-    if (is_contained(anchors, word.name))
+    if (llvm::is_contained(anchors, word.name))
       return Error::success();
     return createStringError("passes nested under " + quote(word.name) +
                              " would never run; " +
                              suggest(word.name, anchors));
   }
-  if (mlir::PassInfo::lookup(word.name) ||
-      mlir::PassPipelineInfo::lookup(word.name))
+  if (PassInfo::lookup(word.name) || PassPipelineInfo::lookup(word.name))
     return Error::success();
   return createStringError(
       "unknown pass " + quote(word.name) +
@@ -78,7 +80,7 @@ Expected<std::string> tosac::normalizePassText(StringRef text) {
   text = text.trim();
   std::vector<PipelineWord> words = getPipelineWords(text);
   auto isOutermost = [](const PipelineWord &word) { return word.depth == 0; };
-  if (count_if(words, isOutermost) == 1 && text.ends_with(")") &&
+  if (llvm::count_if(words, isOutermost) == 1 && text.ends_with(")") &&
       text.consume_front("builtin.module(")) {
     text = text.drop_back().trim();
     words = getPipelineWords(text);
@@ -88,9 +90,9 @@ Expected<std::string> tosac::normalizePassText(StringRef text) {
       return error;
 
   std::string errors;
-  raw_string_ostream errorStream(errors);
-  mlir::OpPassManager pm(mlir::ModuleOp::getOperationName());
-  if (mlir::failed(mlir::parsePassPipeline(text, pm, errorStream)))
+  llvm::raw_string_ostream errorStream(errors);
+  OpPassManager pm(ModuleOp::getOperationName());
+  if (failed(parsePassPipeline(text, pm, errorStream)))
     return createStringError(
         "cannot use these passes: " + getFirstPipelineError(errors) +
         "; write them as for tosa-compile-opt's --pass-pipeline, such as "
@@ -106,8 +108,8 @@ std::vector<std::string> tosac::getTosaPassWarnings(StringRef text) {
       "tosa-make-broadcastable", "tosa-to-linalg"};
   std::vector<std::string> warnings;
   for (const PipelineWord &word : getPipelineWords(text)) {
-    bool overrides = is_contained(overriding, word.name);
-    if (overrides || is_contained(folding, word.name))
+    bool overrides = llvm::is_contained(overriding, word.name);
+    if (overrides || llvm::is_contained(folding, word.name))
       warnings.push_back(
           quote(word.name) + " before 'lower' " +
           (overrides ? "overrides the profile's rewrites and " : "") +
