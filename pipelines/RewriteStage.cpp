@@ -29,6 +29,7 @@ static void addOptionalRewrites(OpPassManager &pm) {
   pm.addPass(createPadIntoMaxPoolPass());
   pm.addPass(createConv1x1ToMatmulPass());
   pm.addPass(createDepthwiseToMulPass());
+  pm.addPass(createClearRewriteMarksPass());
 }
 
 void tosac::buildRewriteStage(OpPassManager &pm,

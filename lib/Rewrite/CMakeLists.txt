@@ -2,6 +2,7 @@ tosac_add_library(Rewrite
   SOURCES
     AffineIntoConv.cpp
     CastIntoTranspose.cpp
+    ClearRewriteMarks.cpp
     Conv1x1ToMatmul.cpp
     Convolutions.cpp
     Decisions.cpp

@@ -27,11 +27,12 @@ void Draft::placeBefore(Operation *op) {
 }
 
 void Draft::replace(Value original, Value replacement) {
+  if (Value newer = replacements.lookup(replacement))
+    replacement = newer;
   if (replacement.getType() != original.getType())
     replacement =
         tensor::CastOp::create(*this, original.getType(), replacement);
-  originals.push_back(original);
-  replacements.push_back(replacement);
+  replacements[original] = replacement;
 }
 
 LogicalResult Draft::decline(const Twine &message) {
@@ -51,7 +52,7 @@ void Draft::note(const Twine &message) { reasons.push_back({message.str()}); }
 void Draft::dropUnusedOps() {
   assignAnchors();
   DenseSet<Operation *> needed;
-  for (Value replacement : replacements)
+  for (Value replacement : replacements.values())
     needed.insert(replacement.getDefiningOp());
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(scratch)))
     if (op.use_empty() && !needed.contains(&op))
@@ -61,7 +62,7 @@ void Draft::dropUnusedOps() {
 void Draft::inspect(function_ref<void(Operation *)> visit) {
   dropUnusedOps();
   SmallVector<std::pair<OpOperand *, Value>> moved;
-  for (auto [original, replacement] : llvm::zip(originals, replacements))
+  for (auto [original, replacement] : replacements)
     for (OpOperand &use : llvm::make_early_inc_range(original.getUses())) {
       moved.emplace_back(&use, original);
       use.set(replacement);
@@ -97,7 +98,8 @@ SmallVector<Value> Draft::commit(RewriterBase &rewriter) {
     rewriter.setInsertionPoint(anchors.lookup(&op));
     rewriter.insert(&op);
   }
-  rewriter.replaceAllUsesWith(originals, replacements);
-  eraseIfUnused(rewriter, originals);
-  return replacements;
+  for (auto [original, replacement] : replacements)
+    rewriter.replaceAllUsesWith(original, replacement);
+  eraseIfUnused(rewriter, llvm::to_vector(replacements.keys()));
+  return llvm::to_vector(replacements.values());
 }

@@ -9,6 +9,7 @@
 
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace tosac {
 
@@ -26,7 +27,7 @@ public:
   void placeBefore(mlir::Operation *op);
 
   /// Has `replacement` stand for `original`. The types may differ in which
-  /// extents they know.
+  /// extents they know. Replace a value before any that it will stand for.
   void replace(mlir::Value original, mlir::Value replacement);
 
   /// Gives the reason why the rewrite would be wrong here, and fails. A
@@ -56,7 +57,7 @@ private:
   unsigned form;
   mlir::Operation *anchor;
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> anchors;
-  llvm::SmallVector<mlir::Value> originals, replacements;
+  llvm::MapVector<mlir::Value, mlir::Value> replacements;
   llvm::SmallVector<DecisionReason, 1> reasons;
 };
 

@@ -9,6 +9,7 @@
 #include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -124,62 +125,76 @@ LogicalResult Narrower::narrowOperand(Value value) {
   return success();
 }
 
+static double getLongestExtent(Value value, unsigned axis) {
+  int64_t extent = getExtents(value)[axis];
+  return ShapedType::isStatic(extent) ? extent : INT32_MAX;
+}
+
+/// The greatest magnitude that arithmetic can make of `operands`, if `op` is
+/// arithmetic that can overflow.
+static std::optional<double> boundArithmetic(Operation *op,
+                                             ArrayRef<double> operands) {
+  auto countTerms = [&](auto reduce) {
+    return getLongestExtent(reduce.getInput(), reduce.getAxis());
+  };
+  return TypeSwitch<Operation *, std::optional<double>>(op)
+      .Case<tosa::AddOp, tosa::SubOp, tosa::AbsOp, tosa::NegateOp>(
+          [&](auto) { return llvm::sum_of(operands); })
+      .Case([&](tosa::MulOp) { return operands[0] * operands[1]; })
+      .Case([&](tosa::IntDivOp) { return operands[0]; })
+      .Case(
+          [&](tosa::ReduceSumOp sum) { return operands[0] * countTerms(sum); })
+      .Case([&](tosa::ReduceProductOp product) {
+        return std::pow(operands[0], countTerms(product));
+      })
+      .Default(std::nullopt);
+}
+
+/// The greatest magnitude after any other op, whose result always fits i32.
+static double boundSelection(Operation *op, ArrayRef<double> operands) {
+  double bound = *llvm::max_element(operands);
+  if (isa<tosa::BitwiseAndOp, tosa::BitwiseOrOp, tosa::BitwiseXorOp,
+          tosa::BitwiseNotOp>(op))
+    return 2 * bound + 1;
+  // Only a lower bound above zero, or an upper one below, moves a value out.
+  if (auto clamp = dyn_cast<tosa::ClampOp>(op))
+    return std::max(
+        {bound,
+         static_cast<double>(cast<IntegerAttr>(clamp.getMinVal()).getInt()),
+         -static_cast<double>(cast<IntegerAttr>(clamp.getMaxVal()).getInt())});
+  return bound;
+}
+
 LogicalResult Narrower::boundResult(Operation *op) {
   Value result = op->getResult(0), first = op->getOperand(0);
-  if (isa<tosa::CastOp, tosa::ArgMaxOp>(op)) {
+  if (auto argmax = dyn_cast<tosa::ArgMaxOp>(op)) {
+    bounds[result] = getLongestExtent(first, argmax.getAxis());
+    return success();
+  }
+  if (isa<tosa::CastOp>(op) && !isI64Tensor(first)) {
     Type source = getScalarType(first);
-    if (auto argmax = dyn_cast<tosa::ArgMaxOp>(op)) {
-      int64_t extent = getExtents(first)[argmax.getAxis()];
-      bounds[result] = ShapedType::isStatic(extent) ? extent - 1 : INT32_MAX;
-      return success();
-    }
-    if (source.isSignlessInteger() && source.getIntOrFloatBitWidth() <= 32) {
-      bounds[result] = std::ldexp(1, source.getIntOrFloatBitWidth() - 1);
-      return success();
-    }
-    if (!isI64Tensor(first))
+    if (!source.isSignlessInteger() || source.getIntOrFloatBitWidth() > 32)
       return draft.decline("the type cast to i64", describeType(source),
                            "an integer of at most 32 bits");
+    bounds[result] = std::ldexp(1, source.getIntOrFloatBitWidth() - 1);
+    return success();
   }
 
-  double largest = 0, sum = 0, product = 1;
+  SmallVector<double> operands;
   for (Value operand :
        llvm::make_filter_range(op->getOperands(), isI64Tensor)) {
     if (!bounds.contains(operand))
       return success();
-    largest = std::max(largest, bounds[operand]);
-    sum += bounds[operand];
-    product *= bounds[operand];
+    operands.push_back(bounds[operand]);
   }
-  auto getTerms = [&](auto reduce) -> double {
-    int64_t extent = getExtents(first)[reduce.getAxis()];
-    return ShapedType::isStatic(extent) ? extent : INT32_MAX;
-  };
-  std::optional<double> grown =
-      TypeSwitch<Operation *, std::optional<double>>(op)
-          .Case<tosa::AddOp, tosa::SubOp, tosa::AbsOp, tosa::NegateOp>(
-              [&](auto) { return sum; })
-          .Case([&](tosa::MulOp) { return product; })
-          .Case<tosa::BitwiseAndOp, tosa::BitwiseOrOp, tosa::BitwiseXorOp,
-                tosa::BitwiseNotOp>([&](auto) {
-            return std::min<double>(2 * largest + 1, INT32_MAX);
-          })
-          .Case([&](tosa::ReduceSumOp reduce) {
-            return largest * getTerms(reduce);
-          })
-          .Case([&](tosa::ReduceProductOp reduce) {
-            return std::pow(largest, getTerms(reduce));
-          })
-          .Default(std::nullopt);
+  if (operands.empty())
+    return draft.decline("the " + op->getName().stripDialect() +
+                         " widens its result to i64");
+  std::optional<double> grown = boundArithmetic(op, operands);
   if (grown > INT32_MAX)
     return draft.decline("the " + op->getName().stripDialect() +
                          " may leave the range of i32");
-  bounds[result] = grown.value_or(largest);
-  if (auto clamp = dyn_cast<tosa::ClampOp>(op))
-    for (Attribute limit : {clamp.getMinVal(), clamp.getMaxVal()})
-      if (int64_t value = cast<IntegerAttr>(limit).getInt();
-          llvm::isInt<32>(value))
-        bounds[result] = std::max<double>(bounds[result], std::abs(value));
+  bounds[result] = grown ? *grown : boundSelection(op, operands);
   return success();
 }
 

@@ -13,9 +13,6 @@
 using namespace mlir;
 using namespace tosac;
 
-/// On the ops of a rewrite that has an inverse: the rewrite's name.
-static constexpr StringLiteral madeByAttrName = "tosac.made_by";
-
 /// Constants and views cost a unit nothing, so no unit has to list them.
 static bool needsUnit(Operation *op) {
   return !isCompileTimeOp(op) && !isa<tosa::ReshapeOp, tensor::CastOp>(op);
@@ -222,7 +219,7 @@ OptionalRewrite::matchAndRewrite(Operation *root,
 
   if (!traits.inverse.empty())
     trial.draft->inspect([&](Operation *op) {
-      if (isa<tosa::Conv2DOp, tosa::MatMulOp>(op))
+      if (needsUnit(op))
         op->setAttr(madeByAttrName, rewriter.getStringAttr(traits.name));
     });
   finish(trial.draft->commit(rewriter), rewriter);

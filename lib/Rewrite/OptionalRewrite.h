@@ -14,6 +14,9 @@
 
 namespace tosac {
 
+/// On the ops made by a rewrite that has an inverse: that rewrite's name.
+inline constexpr llvm::StringLiteral madeByAttrName = "tosac.made_by";
+
 /// The ops that a rewrite would replace. Empty if there is no candidate.
 using Candidate = llvm::SmallVector<mlir::Operation *, 4>;
 
