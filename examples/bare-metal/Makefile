@@ -6,7 +6,7 @@ HERE := $(dir $(lastword $(MAKEFILE_LIST)))
 MODEL = $(HERE)../shapes/model.mlir
 TOSA_COMPILE ?= tosa-compile
 CFLAGS = -mcpu=cortex-m55 -mfloat-abi=hard -std=c99 -Os -Wall -Wextra -I.
-LDFLAGS = -nostartfiles --specs=rdimon.specs -Wl,--gc-sections -T $(HERE)an547.ld
+LDFLAGS = -nostartfiles --specs=rdimon.specs -Wl,--gc-sections,-z,noexecstack -T $(HERE)an547.ld
 
 firmware.elf: $(HERE)main.c $(HERE)startup.c model.o $(HERE)an547.ld
 	arm-none-eabi-gcc $(CFLAGS) $(LDFLAGS) $(filter %.c %.o,$^) -lm -o $@

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 
-using namespace llvm;
 using namespace tosac;
 
 static constexpr int packingRounds = 24;
@@ -18,22 +17,22 @@ static constexpr int packingRounds = 24;
 namespace {
 struct Conflicts {
   /// For each buffer, the others that are alive with it.
-  std::vector<SmallVector<size_t>> of;
+  std::vector<llvm::SmallVector<size_t>> of;
   /// No packing is smaller than this.
   int64_t peakBytes = 0;
 };
 } // namespace
 
-static Conflicts findConflicts(ArrayRef<BufferLifetime> buffers) {
-  auto order = to_vector(seq(buffers.size()));
-  sort(order, [&](size_t a, size_t b) {
+static Conflicts findConflicts(llvm::ArrayRef<BufferLifetime> buffers) {
+  auto order = llvm::to_vector(llvm::seq(buffers.size()));
+  llvm::sort(order, [&](size_t a, size_t b) {
     return std::pair(buffers[a].first, a) < std::pair(buffers[b].first, b);
   });
   Conflicts conflicts;
   conflicts.of.resize(buffers.size());
-  SmallVector<size_t> alive;
+  llvm::SmallVector<size_t> alive;
   for (size_t born : order) {
-    erase_if(alive, [&](size_t old) {
+    llvm::erase_if(alive, [&](size_t old) {
       return buffers[old].last < buffers[born].first;
     });
     int64_t bytes = buffers[born].bytes;
@@ -48,18 +47,18 @@ static Conflicts findConflicts(ArrayRef<BufferLifetime> buffers) {
   return conflicts;
 }
 
-static ArenaLayout packFirstFit(ArrayRef<BufferLifetime> buffers,
+static ArenaLayout packFirstFit(llvm::ArrayRef<BufferLifetime> buffers,
                                 const Conflicts &conflicts,
-                                ArrayRef<size_t> order) {
+                                llvm::ArrayRef<size_t> order) {
   ArenaLayout layout;
   layout.offsets.assign(buffers.size(), -1);
-  SmallVector<std::pair<int64_t, int64_t>> taken;
+  llvm::SmallVector<std::pair<int64_t, int64_t>> taken;
   for (size_t next : order) {
     taken.clear();
     for (size_t other : conflicts.of[next])
       if (int64_t begin = layout.offsets[other]; begin >= 0)
         taken.emplace_back(begin, begin + buffers[other].bytes);
-    sort(taken);
+    llvm::sort(taken);
     int64_t offset = 0;
     for (auto [begin, end] : taken) {
       if (offset + buffers[next].bytes <= begin)
@@ -72,22 +71,22 @@ static ArenaLayout packFirstFit(ArrayRef<BufferLifetime> buffers,
   return layout;
 }
 
-ArenaLayout tosac::packArena(ArrayRef<BufferLifetime> buffers) {
+ArenaLayout tosac::packArena(llvm::ArrayRef<BufferLifetime> buffers) {
   Conflicts conflicts = findConflicts(buffers);
-  auto order = to_vector(seq(buffers.size()));
-  sort(order, [&](size_t a, size_t b) {
+  auto order = llvm::to_vector(llvm::seq(buffers.size()));
+  llvm::sort(order, [&](size_t a, size_t b) {
     return std::pair(-buffers[a].bytes, a) < std::pair(-buffers[b].bytes, b);
   });
   ArenaLayout latest = packFirstFit(buffers, conflicts, order);
   ArenaLayout best = latest;
   for (int round = 0; round < packingRounds && best.bytes > conflicts.peakBytes;
        ++round) {
-    SmallVector<size_t> high, low;
+    llvm::SmallVector<size_t> high, low;
     for (size_t index : order) {
       int64_t end = latest.offsets[index] + buffers[index].bytes;
       (end > conflicts.peakBytes ? high : low).push_back(index);
     }
-    order = to_vector(concat<size_t>(high, low));
+    order = llvm::to_vector(llvm::concat<size_t>(high, low));
     latest = packFirstFit(buffers, conflicts, order);
     if (latest.bytes < best.bytes)
       best = latest;

@@ -19,21 +19,31 @@ namespace tosac {
 using namespace mlir;
 using namespace tosac;
 
+/// Lowering writes a few ops for each of the model's.
+static constexpr uint64_t maxLoweredOps = 10 * maxModelOps;
+
 static LogicalResult inlineCalls(ModuleOp module, func::FuncOp entry) {
   SymbolTable symbols(module);
-  SmallVector<func::CallOp> calls;
-  auto collect = [&](func::CallOp call) { calls.push_back(call); };
+  // Each pending call, and the number of calls that led to it.
+  SmallVector<std::pair<func::CallOp, unsigned>> calls;
+  unsigned depth = 0;
+  auto collect = [&](func::CallOp call) { calls.emplace_back(call, depth); };
   entry.walk(collect);
   uint64_t inlinedOps = 0;
   while (!calls.empty()) {
-    func::CallOp call = calls.pop_back_val();
+    auto [call, callers] = calls.pop_back_val();
+    depth = callers + 1;
     auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
     if (!callee.getBody().hasOneBlock() || callee == entry ||
-        inlinedOps > 10 * maxModelOps)
+        depth > maxModelNesting)
       return emitError(call.getLoc())
              << "cannot inline '" << call.getCallee()
              << "': machine code needs functions that have one block and do "
                 "not call themselves";
+    if (inlinedOps > maxLoweredOps)
+      return emitError(call.getLoc())
+             << "the model has more than " << maxLoweredOps
+             << " ops with its calls inlined; split it into several models";
     Block &body = callee.front();
     IRMapping mapping;
     mapping.map(body.getArguments(), call.getOperands());

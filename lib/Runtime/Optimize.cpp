@@ -12,44 +12,43 @@
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 
-using namespace llvm;
-
 /// What every function gets. It keeps the instructions and the loops that a
 /// kernel chose: it removes duplicates and loops that run once, tests at the
 /// bottom of loops, and hoists invariants.
-static FunctionPassManager buildTidyingPasses() {
-  FunctionPassManager passes;
-  passes.addPass(EarlyCSEPass());
-  passes.addPass(SimplifyCFGPass());
-  LoopPassManager loops;
-  loops.addPass(LoopRotatePass());
-  loops.addPass(LICMPass(LICMOptions()));
-  loops.addPass(LoopDeletionPass());
-  passes.addPass(
-      createFunctionToLoopPassAdaptor(std::move(loops), /*UseMemorySSA=*/true));
-  passes.addPass(EarlyCSEPass());
-  passes.addPass(SimplifyCFGPass());
+static llvm::FunctionPassManager buildTidyingPasses() {
+  llvm::FunctionPassManager passes;
+  passes.addPass(llvm::EarlyCSEPass());
+  passes.addPass(llvm::SimplifyCFGPass());
+  llvm::LoopPassManager loops;
+  loops.addPass(llvm::LoopRotatePass());
+  loops.addPass(llvm::LICMPass(llvm::LICMOptions()));
+  loops.addPass(llvm::LoopDeletionPass());
+  passes.addPass(llvm::createFunctionToLoopPassAdaptor(std::move(loops),
+                                                       /*UseMemorySSA=*/true));
+  passes.addPass(llvm::EarlyCSEPass());
+  passes.addPass(llvm::SimplifyCFGPass());
   return passes;
 }
 
 /// Without fast-math flags, the vectoriser keeps the order of float sums.
-static FunctionPassManager buildVectorizingPasses() {
-  FunctionPassManager passes;
-  passes.addPass(InstCombinePass());
-  passes.addPass(createFunctionToLoopPassAdaptor(LoopIdiomRecognizePass()));
-  passes.addPass(LoopVectorizePass(
-      LoopVectorizeOptions().setInterleaveOnlyWhenForced(true)));
-  passes.addPass(InstCombinePass());
-  passes.addPass(SimplifyCFGPass());
+static llvm::FunctionPassManager buildVectorizingPasses() {
+  llvm::FunctionPassManager passes;
+  passes.addPass(llvm::InstCombinePass());
+  passes.addPass(
+      llvm::createFunctionToLoopPassAdaptor(llvm::LoopIdiomRecognizePass()));
+  passes.addPass(llvm::LoopVectorizePass(
+      llvm::LoopVectorizeOptions().setInterleaveOnlyWhenForced(true)));
+  passes.addPass(llvm::InstCombinePass());
+  passes.addPass(llvm::SimplifyCFGPass());
   return passes;
 }
 
-void tosac::optimizeModule(Module &module, TargetMachine &machine) {
-  LoopAnalysisManager loopAnalyses;
-  FunctionAnalysisManager functionAnalyses;
-  CGSCCAnalysisManager callGraphAnalyses;
-  ModuleAnalysisManager moduleAnalyses;
-  PassBuilder builder(&machine);
+void tosac::optimizeModule(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::LoopAnalysisManager loopAnalyses;
+  llvm::FunctionAnalysisManager functionAnalyses;
+  llvm::CGSCCAnalysisManager callGraphAnalyses;
+  llvm::ModuleAnalysisManager moduleAnalyses;
+  llvm::PassBuilder builder(&machine);
   builder.registerModuleAnalyses(moduleAnalyses);
   builder.registerCGSCCAnalyses(callGraphAnalyses);
   builder.registerFunctionAnalyses(functionAnalyses);
@@ -58,14 +57,14 @@ void tosac::optimizeModule(Module &module, TargetMachine &machine) {
                                callGraphAnalyses, moduleAnalyses);
 
   // Layers of one shape give equal functions, which are then compiled once.
-  ModulePassManager pruning;
-  pruning.addPass(GlobalDCEPass());
-  pruning.addPass(MergeFunctionsPass());
+  llvm::ModulePassManager pruning;
+  pruning.addPass(llvm::GlobalDCEPass());
+  pruning.addPass(llvm::MergeFunctionsPass());
   pruning.run(module, moduleAnalyses);
 
-  FunctionPassManager tidying = buildTidyingPasses();
-  FunctionPassManager vectorizing = buildVectorizingPasses();
-  for (Function &function : module) {
+  llvm::FunctionPassManager tidying = buildTidyingPasses();
+  llvm::FunctionPassManager vectorizing = buildVectorizingPasses();
+  for (llvm::Function &function : module) {
     if (function.isDeclaration())
       continue;
     tidying.run(function, functionAnalyses);

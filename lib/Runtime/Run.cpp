@@ -19,7 +19,6 @@
 
 using namespace mlir;
 using namespace tosac;
-using llvm::sys::Memory;
 
 static constexpr StringLiteral packedRunSymbol = "tosac.run_packed";
 
@@ -182,6 +181,7 @@ static FailureOr<LoadedModel> loadModel(ModuleOp module) {
 /// differs between the two sides, so that a result which depends on it shows.
 LogicalResult Instance::addBuffer(size_t bytes, const char *contents,
                                   Against side) {
+  using llvm::sys::Memory;
   size_t page = llvm::sys::Process::getPageSizeEstimate();
   size_t usable = llvm::alignTo(std::max<size_t>(bytes, 1), page);
   std::error_code error;

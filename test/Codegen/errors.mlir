@@ -59,6 +59,18 @@ func.func @main() {
 
 // -----
 
+func.func private @again() {
+  // expected-error @below {{cannot inline 'again'}}
+  call @again() : () -> ()
+  return
+}
+func.func @main() {
+  call @again() : () -> ()
+  return
+}
+
+// -----
+
 // expected-error @below {{variable 'state' has type 'tensor<?xi8>', but machine code needs static shapes}}
 ml_program.global private mutable @state : tensor<?xi8>
 func.func @main() {

@@ -80,7 +80,7 @@ def convert(jobs, folder):
     names, types = ", ".join(f"%out{n}" for n in range(len(jobs))), ", ".join(results)
     text = f"func.func @main({', '.join(parameters)}) -> ({types}) {{{''.join(body)}\n"
     (folder / "model.mlir").write_text(f"{text} return {names} : {types}\n}}")
-    command = ["tosa-compile", "model.mlir", "--compile-from=lower", "--target=host", "--run"]
+    command = ["tosa-compile", "model.mlir", "--compile-from=codegen", "--target=host", "--run"]
     subprocess.run([*command, *flags, *sys.argv[1:]], cwd=folder, check=True)
     return [np.load(folder / f"out{n}.npy") for n in range(len(jobs))]
 

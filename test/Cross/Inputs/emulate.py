@@ -21,7 +21,12 @@ MACHINES = {
     "riscv64": (["riscv64-linux-gnu-gcc", "-static"], ["qemu-riscv64"]),
     "cortex-m55": (
         ["arm-none-eabi-gcc", "-mcpu=cortex-m55", "-mfloat-abi=hard", "-nostartfiles"]
-        + ["--specs=rdimon.specs", "-Wl,--gc-sections", f"-T{BOARD}/an547.ld", BOARD / "startup.c"],
+        + [
+            "--specs=rdimon.specs",
+            "-Wl,--gc-sections,-z,noexecstack",
+            f"-T{BOARD}/an547.ld",
+            BOARD / "startup.c",
+        ],
         ["qemu-system-arm", "-machine", "mps3-an547", "-nographic", "-monitor", "none"]
         + ["-serial", "none", "-semihosting", "-kernel"],
     ),
