@@ -41,6 +41,10 @@ static void eraseDeadOps(func::FuncOp function) {
 }
 
 static void decomposeTensorOps(func::FuncOp entry) {
+  entry.walk([](tensor::BitcastOp op) {
+    IRRewriter(op).replaceOpWithNewOp<arith::BitcastOp>(op, op.getType(),
+                                                        op.getSource());
+  });
   RewritePatternSet patterns(entry.getContext());
   linalg::populateDecomposePadPatterns(patterns);
   linalg::populateElementwiseToLinalgConversionPatterns(patterns);
@@ -67,6 +71,11 @@ static LogicalResult bufferizeBody(func::FuncOp run) {
   bufferization::OneShotBufferizationOptions options;
   options.allowReturnAllocsFromLoops = true;
   WalkResult check = run.walk([&](Operation *op) -> WalkResult {
+    // Lifetimes in the arena follow the order of ops and structured loops.
+    if (op->getNumSuccessors() > 0)
+      return emitError(op->getLoc())
+             << "cannot generate code for '" << op->getName()
+             << "'; express the branch with scf.if or scf.while";
     if (options.dynCastBufferizableOp(op) ||
         (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) &&
          llvm::none_of(op->getResultTypes(), llvm::IsaPred<TensorType>)))

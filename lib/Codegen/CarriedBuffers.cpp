@@ -184,7 +184,7 @@ LogicalResult tosac::pinCarriedBuffers(func::FuncOp run) {
   SmallVector<Operation *> ops;
   run.walk([&](Operation *op) {
     if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp,
-            arith::SelectOp>(op))
+            scf::ExecuteRegionOp, arith::SelectOp>(op))
       ops.push_back(op);
   });
   for (Operation *op : ops)

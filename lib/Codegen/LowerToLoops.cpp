@@ -8,6 +8,7 @@
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -97,6 +98,11 @@ static LogicalResult lowerToLoops(ModuleOp module, bool vectorize) {
   if (failed(model))
     return failure();
   model->run.walk(convertStridedCopy);
+  // Iterations share the arena's buffers, so they run in order.
+  model->run.walk([](scf::ForallOp loop) {
+    IRRewriter rewriter(loop);
+    (void)scf::forallToForLoop(rewriter, loop);
+  });
   SmallVector<linalg::LinalgOp> nests;
   model->run.walk([&](linalg::LinalgOp op) { nests.push_back(op); });
   Builder builder(module.getContext());

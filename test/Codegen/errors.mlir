@@ -71,6 +71,22 @@ func.func @main() {
 
 // -----
 
+func.func @main(%x: tensor<i1>) {
+  %flag = tensor.extract %x[] : tensor<i1>
+  scf.execute_region {
+    // expected-error @below {{cannot generate code for 'cf.cond_br'; express the branch with scf.if}}
+    cf.cond_br %flag, ^check, ^done
+  ^check:
+    cf.assert %flag, "checked"
+    scf.yield
+  ^done:
+    scf.yield
+  }
+  return
+}
+
+// -----
+
 // expected-error @below {{variable 'state' has type 'tensor<?xi8>', but machine code needs static shapes}}
 ml_program.global private mutable @state : tensor<?xi8>
 func.func @main() {
