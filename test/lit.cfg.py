@@ -20,6 +20,8 @@ config.suffixes = [".mlir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(source / "test")
 config.test_exec_root = str(build / "test")
+if lit_config.maxIndividualTestTimeIsSupported[0]:  # It needs psutil.
+    lit_config.maxIndividualTestTime = 900
 
 folders = [build / "bin", Path(sys.executable).parent, config.llvm_tools_dir, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, folders))
