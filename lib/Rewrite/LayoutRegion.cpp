@@ -37,14 +37,15 @@ static OperandRange getLaidOutOperands(Operation *op) {
     return rescale.getPerChannel() ? none : operands.take_front();
   if (isa<tosa::MulOp>(op))
     return operands.take_front(2);
-  if (isa<tosa::ConcatOp>(op) ||
-      op->hasTrait<OpTrait::tosa::TosaElementwiseOperator>())
-    return operands;
   if (isa<tosa::CastOp, tosa::IdentityOp, tosa::NegateOp, tosa::PadOp,
           tosa::ReduceAllOp, tosa::ReduceAnyOp, tosa::ReduceMaxOp,
           tosa::ReduceMinOp, tosa::ReduceProductOp, tosa::ReduceSumOp,
           tosa::ReverseOp, tosa::SliceOp, tosa::TableOp, tosa::TileOp>(op))
     return operands.take_front();
+  // Last, since negate has this trait despite its zero points.
+  if (isa<tosa::ConcatOp>(op) ||
+      op->hasTrait<OpTrait::tosa::TosaElementwiseOperator>())
+    return operands;
   return none;
 }
 

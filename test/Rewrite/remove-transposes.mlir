@@ -19,6 +19,28 @@ func.func @elementwise(%x: tensor<1x4x5x2xf32>) -> tensor<1x4x5x2xf32> {
 
 // -----
 
+// Zero points, a table and a shift have no layout.
+// CHECK-LABEL: func @parameters(
+// CHECK-NOT: tosa.transpose
+// CHECK: tosa.negate %arg0
+// CHECK: tosa.table {{.*}}tensor<256xi8>) -> tensor<2x3xi8>
+// CHECK: %[[Y:.*]] = tosa.mul
+// CHECK: return %[[Y]]
+func.func @parameters(%x: tensor<2x3xi8>) -> tensor<2x3xi32> {
+  // expected-remark @below {{fired}}
+  %t = tosa.transpose %x {perms = array<i32: 1, 0>} : (tensor<2x3xi8>) -> tensor<3x2xi8>
+  %zp = "tosa.const"() <{values = dense<1> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %minus = tosa.negate %t, %zp, %zp : (tensor<3x2xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<3x2xi8>
+  %entries = "tosa.const"() <{values = dense<5> : tensor<256xi8>}> : () -> tensor<256xi8>
+  %found = tosa.table %minus, %entries : (tensor<3x2xi8>, tensor<256xi8>) -> tensor<3x2xi8>
+  %no_shift = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %square = tosa.mul %found, %found, %no_shift : (tensor<3x2xi8>, tensor<3x2xi8>, tensor<1xi8>) -> tensor<3x2xi32>
+  %y = tosa.transpose %square {perms = array<i32: 1, 0>} : (tensor<3x2xi32>) -> tensor<2x3xi32>
+  return %y : tensor<2x3xi32>
+}
+
+// -----
+
 // CHECK-LABEL: func @merged(
 // CHECK: %[[Y:.*]] = tosa.transpose %arg0 {perms = array<i32: 3, 0, 2, 1>}
 // CHECK: return %[[Y]]
