@@ -6,7 +6,12 @@ tosac_find_tosa_schema(schema)
 find_path(TOSAC_FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED)
 find_program(TOSAC_FLATC flatc HINTS ${TOSAC_FLATBUFFERS_INCLUDE}/../bin REQUIRED)
 
-configure_file(${schema} tosa.fbs COPYONLY)
+# The schema's namespace would clash with MLIR's dialect, and with Arm's own
+# library in a program that links both.
+file(READ ${schema} text)
+string(REPLACE "namespace tosa;" "namespace tosac.fb;" text "${text}")
+file(CONFIGURE OUTPUT tosa.fbs CONTENT "${text}" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
 add_custom_command(OUTPUT tosa_generated.h VERBATIM
   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/tosa.fbs
   COMMAND ${TOSAC_FLATC} --cpp --scoped-enums --reflect-names --no-warnings tosa.fbs)

@@ -15,13 +15,13 @@ static constexpr bool haveSameValue(Ours ours, Theirs theirs) {
 }
 
 // Modes are converted by their numbers, and an op's number is its table's.
-static_assert(haveSameValue(mlir::tosa::NanPropagationMode::IGNORE,
+static_assert(haveSameValue(tosa::NanPropagationMode::IGNORE,
                             fb::NanPropagationMode::IGNORE) &&
-              haveSameValue(mlir::tosa::ResizeMode::BILINEAR,
+              haveSameValue(tosa::ResizeMode::BILINEAR,
                             fb::ResizeMode::BILINEAR) &&
-              haveSameValue(mlir::tosa::RoundingMode::INEXACT_ROUND,
+              haveSameValue(tosa::RoundingMode::INEXACT_ROUND,
                             fb::RoundingMode::INEXACT_ROUND) &&
-              haveSameValue(mlir::tosa::RoundingMode::DOUBLE_ROUND,
+              haveSameValue(tosa::RoundingMode::DOUBLE_ROUND,
                             fb::RoundingMode::DOUBLE_ROUND) &&
               haveSameValue(fb::Op::MAX, fb::Attribute::MAX));
 

@@ -12,9 +12,6 @@
 
 namespace tosac {
 
-/// The schema's namespace has the same name as the dialect's.
-namespace fb = ::tosa;
-
 /// Null for a type that we do not support, and for SHAPE.
 mlir::Type decodeType(fb::DType type, mlir::MLIRContext &context);
 /// UNKNOWN for a type that the schema lacks.

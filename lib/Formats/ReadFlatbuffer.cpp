@@ -46,7 +46,7 @@ namespace {
 struct Declaration {
   Type type;
   ArrayRef<uint8_t> data;
-  mlir::tosa::VariableOp variable;
+  tosa::VariableOp variable;
   /// The operator that gives it, if one does.
   std::optional<size_t> producer;
   /// Set once it has been built.
@@ -108,8 +108,10 @@ private:
   SymbolTable symbols;
   Standard standard;
   llvm::StringMap<const fb::TosaBasicBlock *> graphs;
-  llvm::StringMap<mlir::tosa::VariableOp> variables;
+  llvm::StringMap<tosa::VariableOp> variables;
+  /// The graphs being read, outermost first.
   SmallVector<const fb::TosaBasicBlock *> openGraphs;
+  SmallVector<Scope *> openScopes;
   uint64_t opsLeft = maxModelOps;
   uint64_t bytesLeft;
 };
@@ -131,10 +133,20 @@ FailureOr<Declaration *>
 FlatbufferReader::find(Scope &scope, const flatbuffers::String *name) {
   if (failed(spend(name->size())))
     return failure();
-  auto found = scope.find(getText(name));
-  if (found == scope.end())
-    return invalid(getText(name)) << "its graph declares no such tensor";
-  return &found->second;
+  if (auto found = scope.find(getText(name)); found != scope.end())
+    return &found->second;
+  // Arm's earlier tools let a graph use what the graphs around it have given.
+  for (Scope *outer : llvm::reverse(openScopes))
+    if (auto found = outer->find(getText(name));
+        found != outer->end() &&
+        (found->second.value || found->second.variable))
+      return &scope
+                  .try_emplace(getText(name),
+                               Declaration{.type = found->second.type,
+                                           .variable = found->second.variable,
+                                           .value = found->second.value})
+                  .first->second;
+  return invalid(getText(name)) << "its graph declares no such tensor";
 }
 
 FailureOr<Type> FlatbufferReader::readShapeType(StringRef name, int64_t rank) {
@@ -142,7 +154,7 @@ FailureOr<Type> FlatbufferReader::readShapeType(StringRef name, int64_t rank) {
     return emitError(getLoc(name))
            << "a shape of " << rank << " entries is past the limit of "
            << 2 * maxTensorRank;
-  return Type(mlir::tosa::shapeType::get(&file.context, rank));
+  return Type(tosa::shapeType::get(&file.context, rank));
 }
 
 FailureOr<Type> FlatbufferReader::readTensorType(const fb::TosaTensor &tensor) {
@@ -180,7 +192,7 @@ FailureOr<Type> FlatbufferReader::readTensorType(const fb::TosaTensor &tensor) {
 FailureOr<DenseElementsAttr>
 FlatbufferReader::readData(StringRef name, const Declaration &declaration) {
   auto type = dyn_cast<RankedTensorType>(declaration.type);
-  if (auto shape = dyn_cast<mlir::tosa::shapeType>(declaration.type))
+  if (auto shape = dyn_cast<tosa::shapeType>(declaration.type))
     type = RankedTensorType::get({shape.getRank()}, builder.getIndexType());
   if (!type || !type.hasStaticShape())
     return invalid(name) << "a constant needs a static shape";
@@ -227,13 +239,13 @@ LogicalResult FlatbufferReader::declareTensor(const fb::TosaTensor &tensor,
   StringRef symbol = getText(tensor.variable_name());
   if (failed(spend(symbol.size())))
     return failure();
-  mlir::tosa::VariableOp &variable = variables[symbol.empty() ? name : symbol];
+  tosa::VariableOp &variable = variables[symbol.empty() ? name : symbol];
   auto ranked = dyn_cast<RankedTensorType>(*type);
   if (!ranked || !ranked.hasStaticShape())
     return invalid(name) << "a variable needs a static shape";
   if (!variable) {
     OpBuilder detached(&file.context);
-    variable = mlir::tosa::VariableOp::create(
+    variable = tosa::VariableOp::create(
         detached, getLoc(name),
         builder.getStringAttr(symbol.empty() ? "variable" : symbol),
         builder.getIndexTensorAttr(ranked.getShape()),
@@ -276,7 +288,7 @@ FailureOr<SmallVector<Value>> FlatbufferReader::useAll(Scope &scope,
       return failure();
     Declaration &used = **found;
     if (used.variable)
-      values.push_back(mlir::tosa::VariableReadOp::create(
+      values.push_back(tosa::VariableReadOp::create(
           builder, getLoc(getText(name)), used.type,
           used.variable.getSymNameAttr()));
     else if (used.value)
@@ -329,7 +341,7 @@ LogicalResult FlatbufferReader::addSubgraphs(OperationState &state,
     FailureOr<SmallVector<Value>> outputs = readGraph(*graph, *block);
     if (failed(outputs))
       return failure();
-    mlir::tosa::YieldOp::create(builder, state.location, *outputs);
+    tosa::YieldOp::create(builder, state.location, *outputs);
   }
   return success();
 }
@@ -384,8 +396,8 @@ LogicalResult FlatbufferReader::readOperator(const fb::TosaOperator &op,
   Operation *built = builder.create(state);
   for (auto [output, result] : llvm::zip_equal(outputs, built->getResults())) {
     if (output->variable)
-      mlir::tosa::VariableWriteOp::create(
-          builder, state.location, output->variable.getSymNameAttr(), result);
+      tosa::VariableWriteOp::create(builder, state.location,
+                                    output->variable.getSymNameAttr(), result);
     else
       output->value = result;
   }
@@ -449,9 +461,11 @@ FlatbufferReader::readGraph(const fb::TosaBasicBlock &graph, Block &block) {
     (*input)->value = block.addArgument((*input)->type, getLoc(getText(name)));
   }
   openGraphs.push_back(&graph);
+  openScopes.push_back(&scope);
   if (failed(readOperators(graph, scope)))
     return failure();
   openGraphs.pop_back();
+  openScopes.pop_back();
   return useAll(scope, graph.outputs());
 }
 
@@ -500,6 +514,6 @@ OwningOpRef<ModuleOp> tosac::readFlatbuffer(const ModelFile &file) {
   const fb::TosaGraph *root = verifyFlatbuffer(file);
   if (!root)
     return nullptr;
-  file.context.loadDialect<func::FuncDialect, mlir::tosa::TosaDialect>();
+  file.context.loadDialect<func::FuncDialect, tosa::TosaDialect>();
   return FlatbufferReader(file, *root).read();
 }

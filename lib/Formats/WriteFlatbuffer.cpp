@@ -13,7 +13,7 @@ using namespace mlir;
 using namespace tosac;
 
 static bool isConstantValue(Value value) {
-  return isa_and_present<mlir::tosa::ConstOp, mlir::tosa::ConstShapeOp>(
+  return isa_and_present<tosa::ConstOp, tosa::ConstShapeOp>(
       value.getDefiningOp());
 }
 
@@ -41,9 +41,9 @@ static LogicalResult checkWritableOp(Operation *op) {
   };
   for (Type type : op->getResultTypes())
     if (StringRef fault = findUnwritableType(type);
-        !fault.empty() && !isa<mlir::tosa::shapeType>(type))
+        !fault.empty() && !isa<tosa::shapeType>(type))
       return refuse() << type << " " << fault;
-  if (isa<func::ReturnOp, mlir::tosa::YieldOp, tensor::CastOp>(op))
+  if (isa<func::ReturnOp, tosa::YieldOp, tensor::CastOp>(op))
     return success();
   fb::Op kind = encodeOpName(op->getName());
   if (kind == fb::Op::UNKNOWN || kind > fb::Op::CONST_SHAPE)
@@ -142,7 +142,7 @@ void GraphWriter::addTensor(StringRef name, Type type,
   std::vector<uint8_t> bytes;
   if (data && !file.isTooLarge)
     bytes = encodeData(*data);
-  if (auto shape = dyn_cast<mlir::tosa::shapeType>(type)) {
+  if (auto shape = dyn_cast<tosa::shapeType>(type)) {
     bytes.resize(shape.getRank() * sizeof(int64_t));
     shapes.push_back(fb::CreateTosaShapeDirect(builder, name.str().c_str(),
                                                shape.getRank(), &bytes));
@@ -192,7 +192,7 @@ std::string GraphWriter::use(Value value) {
 
 std::string GraphWriter::useVariable(Operation *user, StringRef name,
                                      Type type) {
-  auto variable = SymbolTable::lookupNearestSymbolFrom<mlir::tosa::VariableOp>(
+  auto variable = SymbolTable::lookupNearestSymbolFrom<tosa::VariableOp>(
       user, StringAttr::get(user->getContext(), name));
   auto [entry, isNew] = file.variableTensors.try_emplace(variable);
   if (isNew)
@@ -211,7 +211,7 @@ void GraphWriter::writeControlFlow(Operation *op, NamedAttrList &attributes,
   getUsedValuesDefinedAbove(op->getRegions(), outside);
   outside.remove_if(isConstantValue);
   ArrayRef<Value> captured = outside.getArrayRef();
-  bool isLoop = isa<mlir::tosa::WhileOp>(op);
+  bool isLoop = isa<tosa::WhileOp>(op);
   for (Value value : captured) {
     inputs.push_back(use(value));
     if (!isLoop)
@@ -241,13 +241,13 @@ void GraphWriter::writeOp(Operation *op) {
 
   // A variable is a tensor that is copied to and from, and a cast between two
   // static shapes changes nothing.
-  fb::Op kind = isa<mlir::tosa::VariableReadOp, mlir::tosa::VariableWriteOp,
-                    tensor::CastOp>(op)
-                    ? fb::Op::IDENTITY
-                    : encodeOpName(op->getName());
-  if (auto read = dyn_cast<mlir::tosa::VariableReadOp>(op))
+  fb::Op kind =
+      isa<tosa::VariableReadOp, tosa::VariableWriteOp, tensor::CastOp>(op)
+          ? fb::Op::IDENTITY
+          : encodeOpName(op->getName());
+  if (auto read = dyn_cast<tosa::VariableReadOp>(op))
     inputs = {useVariable(op, read.getName(), read.getType())};
-  if (auto write = dyn_cast<mlir::tosa::VariableWriteOp>(op))
+  if (auto write = dyn_cast<tosa::VariableWriteOp>(op))
     outputs = {useVariable(op, write.getName(), write.getInput1().getType())};
 
   NamedAttrList attributes;

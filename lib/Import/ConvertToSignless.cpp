@@ -164,6 +164,7 @@ static bool keepUnsignedCast(tosa::CastOp op) {
 static bool keepUnsignedMul(tosa::MulOp op) {
   OpBuilder builder(op);
   std::optional<Constant> shift = getConstant(op.getShift());
+  bool mayShift = !shift || shift->getInt(0) != 0;
   unsigned width = getBitWidth(op.getOutput());
   for (OpOperand &operand : op->getOpOperands().take_front(2)) {
     if (getBitWidth(operand.get()) < width)
@@ -171,7 +172,7 @@ static bool keepUnsignedMul(tosa::MulOp op) {
                       ? extendWithZeros(builder, operand.get(), width)
                       : castElements(builder, operand.get(),
                                      builder.getIntegerType(width)));
-    else if (isUnsignedTensor(operand.get()) && !(shift && !shift->getInt(0)))
+    else if (isUnsignedTensor(operand.get()) && mayShift)
       return false;
   }
   return true;
@@ -210,8 +211,7 @@ static Type getSignlessType(Type type) {
   if (!tensor)
     return getSignlessElementType(type);
   Type element = getSignlessElementType(tensor.getElementType());
-  return element && element != tensor.getElementType() ? tensor.clone(element)
-                                                       : type;
+  return element != tensor.getElementType() ? tensor.clone(element) : type;
 }
 
 static ElementsAttr getSignlessData(Attribute data) {

@@ -3,6 +3,7 @@
 #include "lib/Specification/ShapeAnalysis.h"
 #include "lib/Support/Constants.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -82,9 +83,13 @@ static FailureOr<bool> pinInputs(func::FuncOp entry,
 /// the types that the analysis found.
 static bool takesRefinedOperands(Operation *op, const ShapeAnalysis &analysis) {
   if (isa<tosa::TosaOp, func::ReturnOp, tensor::CastOp, tensor::CollapseShapeOp,
-          tensor::DimOp, tensor::ExtractOp, tensor::ExtractSliceOp,
-          tensor::RankOp>(op))
+          tensor::ConcatOp, tensor::PadOp, tensor::DimOp, tensor::ExtractOp,
+          tensor::ExtractSliceOp, tensor::RankOp>(op))
     return true;
+  if (isa<scf::YieldOp>(op))
+    return isa<scf::IfOp>(op->getParentOp());
+  if (isa<tensor::ExpandShapeOp>(op))
+    return ShapedType::isStaticShape(*analysis.lookup(op->getResult(0)));
   return op->hasTrait<OpTrait::Elementwise>() && op->getNumResults() > 0 &&
          llvm::all_of(op->getOperands(), [&](Value operand) {
            return analysis.lookup(operand) == analysis.lookup(op->getResult(0));
@@ -119,6 +124,12 @@ static void refineTypes(func::FuncOp entry, const ShapeAnalysis &analysis) {
   }
   for (auto [operand, type] : fixedOperands)
     castOperandTo(*operand, type);
+  entry.walk([](tensor::ExpandShapeOp op) {
+    if (!op.getResultType().hasStaticShape())
+      return;
+    op.setStaticOutputShape(op.getResultType().getShape());
+    op.getOutputShapeMutable().clear();
+  });
   entry.setType(FunctionType::get(entry.getContext(),
                                   entry.front().getArgumentTypes(),
                                   entry.front().back().getOperandTypes()));
@@ -133,9 +144,9 @@ static void matchRegionEdges(Operation *op) {
   auto getYields = [](Region &region) {
     return region.front().back().getOpOperands();
   };
-  if (auto branch = dyn_cast<tosa::IfOp>(op))
-    for (Region &region : branch->getRegions())
-      match(getYields(region), branch.getResultTypes());
+  if (isa<scf::IfOp, tosa::IfOp>(op) && op->getNumResults() != 0)
+    for (Region &region : op->getRegions())
+      match(getYields(region), op->getResultTypes());
   if (auto loop = dyn_cast<tosa::WhileOp>(op)) {
     match(loop->getOpOperands(), loop.getResultTypes());
     match(getYields(loop.getBodyGraph()), loop.getResultTypes());
@@ -178,7 +189,9 @@ static LogicalResult checkPaddingIsConstant(func::FuncOp entry) {
   WalkResult walk = entry.walk([](tosa::PadOp op) -> WalkResult {
     if (getConstantShape(op.getPadding()))
       return WalkResult::advance();
-    return emitError(op.getLoc()) << "'tosa.pad' has padding that depends on an open extent; pin the inputs with --input-shape";
+    return emitError(op.getLoc())
+           << "'tosa.pad' has padding that depends on an open extent; pin the "
+              "inputs with --input-shape";
   });
   return failure(walk.wasInterrupted());
 }
@@ -210,9 +223,9 @@ struct InferShapesPass : tosac::impl::InferShapesPassBase<InferShapesPass> {
     refineTypes(entry, analysis);
     entry.walk(matchRegionEdges);
     foldShapeValues(entry, analysis);
- if (failed(checkPaddingIsConstant(entry)))
- signalPassFailure();
-}
+    if (failed(checkPaddingIsConstant(entry)))
+      signalPassFailure();
+  }
 };
 
 } // namespace

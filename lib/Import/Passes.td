@@ -41,7 +41,7 @@ def InferShapesPass : Pass<"tosac-infer-shapes", "mlir::ModuleOp"> {
     Makes each type as static as the inputs allow, through `cond_if` and
     `while_loop` too. Shape ops on known sizes become `const_shape`, and a size
     of -1 is spelled out where it is known. The model's own `tensor.cast`s stay.
-    An op of another dialect keeps the operand types that it had, behind a cast.
+    An op whose shapes are not followed keeps its operand types, behind a cast.
     The pass may run again whenever more has become static.
   }];
   let options = [

@@ -5,6 +5,7 @@ tosac_add_library(Specification
     Rule.cpp
     ShapeAnalysis.cpp
     ShapeValueRules.cpp
+    TensorRules.cpp
     TypeRules.cpp
     VerifyModel.cpp
     WindowRules.cpp

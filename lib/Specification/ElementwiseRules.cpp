@@ -91,8 +91,9 @@ static void checkRescaleSigns(Rule &rule, tosa::RescaleOp op) {
   // Import turns a tensor that is declared ui8 into a signed one where the
   // specification has no unsigned form.
   auto isBinding = [](bool flag, Value tensor) {
-    return flag && !(hasUnsignedStorage(getElementTypeOrSelf(tensor)) &&
-                     getStorageWidth(tensor) == 8);
+    bool isUnsignedByte = hasUnsignedStorage(getElementTypeOrSelf(tensor)) &&
+                          getStorageWidth(tensor) == 8;
+    return flag && !isUnsignedByte;
   };
   bool input = isBinding(op.getInputUnsigned(), op.getInput());
   bool output = isBinding(op.getOutputUnsigned(), op.getOutput());

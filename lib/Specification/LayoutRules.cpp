@@ -2,7 +2,6 @@
 
 #include "lib/Specification/Rule.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/MathExtras.h"
@@ -10,8 +9,7 @@
 using namespace mlir;
 using namespace tosac;
 
-/// The product of the known extents, saturated.
-static int64_t multiplyKnown(ArrayRef<int64_t> extents) {
+int64_t tosac::multiplyKnown(ArrayRef<int64_t> extents) {
   uint64_t product = 1;
   for (int64_t extent : extents)
     if (allKnown(extent))
@@ -42,13 +40,12 @@ static void checkAlongAxis(Rule &rule) {
   rule.addResult(shape);
 }
 
-static void checkConcat(Rule &rule, tosa::ConcatOp op) {
-
-  Extents result(rule.get(op.getInput1().front()).size(), openExtent);
-  int64_t axis = getSignedAxis(op), total = 0;
+void tosac::checkConcat(Rule &rule, int64_t axis) {
+  Extents result(rule.get(rule.op->getOperand(0)).size(), openExtent);
+  int64_t total = 0;
   if (!rule.requireAxis(axis, result.size()))
     return;
-  for (Value input : op.getInput1()) {
+  for (Value input : rule.op->getOperands()) {
     Extents shape = rule.getRanked(input, "every input", result.size());
     total = allKnown(total, shape[axis]) ? total + shape[axis] : openExtent;
     shape[axis] = openExtent;
@@ -182,28 +179,6 @@ static void checkVariableWrite(Rule &rule, tosa::VariableWriteOp op) {
                "writes shape {0} to a variable of shape {1}", input, shape);
 }
 
-/// The model's own cast stays as it is, and keeps hiding the sizes it hides.
-static void checkTensorCast(Rule &rule, tensor::CastOp op) {
-  Extents source = rule.get(op.getSource());
-  auto type = dyn_cast<RankedTensorType>(op.getType());
-  if (!type)
-    return rule.addResult(source);
-  rule.require(succeeded(verifyCompatibleShape(source, type.getShape())),
-               "cannot cast shape {0} to {1}", source, type.getShape());
-}
-
-static void inferCollapse(Rule &rule, tensor::CollapseShapeOp op) {
-  Extents source = rule.get(op.getSrc()), result;
-  for (const ReassociationIndices &group : op.getReassociationIndices()) {
-    Extents parts;
-    for (int64_t axis : group)
-      parts.push_back(source[axis]);
-    result.push_back(ShapedType::isDynamicShape(parts) ? openExtent
-                                                       : multiplyKnown(parts));
-  }
-  rule.addResult(result);
-}
-
 bool tosac::applyLayoutRule(Rule &rule) {
   bool applies = true;
   llvm::TypeSwitch<Operation *>(rule.op)
@@ -211,7 +186,7 @@ bool tosac::applyLayoutRule(Rule &rule) {
             tosa::ReduceMaxOp, tosa::ReduceMinOp, tosa::ReduceProductOp,
             tosa::ReduceSumOp, tosa::ReverseOp>(
           [&](auto) { checkAlongAxis(rule); })
-      .Case([&](tosa::ConcatOp op) { checkConcat(rule, op); })
+      .Case([&](tosa::ConcatOp op) { checkConcat(rule, getSignedAxis(op)); })
       .Case([&](tosa::PadOp op) { checkPad(rule, op); })
       .Case([&](tosa::ReshapeOp op) { checkReshape(rule, op); })
       .Case([&](tosa::SliceOp op) { checkSlice(rule, op); })
@@ -223,8 +198,7 @@ bool tosac::applyLayoutRule(Rule &rule) {
         rule.addResult(checkVariableUse(rule, op.getName(), op.getOutput1()));
       })
       .Case([&](tosa::VariableWriteOp op) { checkVariableWrite(rule, op); })
-      .Case([&](tensor::CastOp op) { checkTensorCast(rule, op); })
-      .Case([&](tensor::CollapseShapeOp op) { inferCollapse(rule, op); })
+
       .Default([&](Operation *) { applies = false; });
   return applies;
 }

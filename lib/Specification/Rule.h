@@ -13,7 +13,8 @@ namespace tosac {
 
 inline constexpr int64_t openExtent = mlir::ShapedType::kDynamic;
 
-template <typename... Values> bool allKnown(Values... values) {
+template <typename... Values>
+bool allKnown(Values... values) {
   return ((values != openExtent) && ...);
 }
 
@@ -55,7 +56,8 @@ public:
   std::optional<std::string> violation;
 
 private:
-  template <typename T> static auto show(const T &value) {
+  template <typename T>
+  static auto show(const T &value) {
     if constexpr (std::is_same_v<T, Extents> ||
                   std::is_same_v<T, llvm::ArrayRef<int64_t>>)
       return formatExtents(value);
@@ -63,6 +65,15 @@ private:
       return value;
   }
 };
+
+/// The product of the known extents, saturated.
+int64_t multiplyKnown(llvm::ArrayRef<int64_t> extents);
+
+/// Joins all operands along `axis`.
+void checkConcat(Rule &rule, int64_t axis);
+
+/// For ops of other dialects. One that it does not know keeps its types.
+void applyTensorRule(Rule &rule);
 
 /// Each applies the rule of `rule.op` if it has one, and says whether it did.
 bool applyElementwiseRule(Rule &rule);

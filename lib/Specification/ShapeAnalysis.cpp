@@ -4,6 +4,7 @@
 #include "lib/Support/Constants.h"
 #include "lib/Support/Limits.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -34,7 +35,9 @@ std::optional<std::string> tosac::findSizeViolation(ArrayRef<int64_t> shape,
 InFlightDiagnostic tosac::emitViolation(const Violation &violation) {
   // Operation::emitError could attach the op, and so print a weight.
   return emitError(violation.op->getLoc())
-         << (violation.breaksSpecification ? "invalid TOSA: '" : "'")
+         << (violation.breaksSpecification && isa<tosa::TosaOp>(violation.op)
+                 ? "invalid TOSA: '"
+                 : "'")
          << violation.op->getName() << "' " << violation.message;
 }
 
@@ -115,25 +118,18 @@ std::optional<Violation> ShapeAnalysis::define(OpResult result,
   return std::nullopt;
 }
 
-/// An `arith` or `math` op on tensors has its operands' shape.
-static void inferSameShape(Rule &rule) {
-  if (!rule.op->hasTrait<OpTrait::Elementwise>() ||
-      rule.op->getNumOperands() == 0 ||
-      !llvm::all_of(rule.op->getResultTypes(), llvm::IsaPred<TensorType>))
-    return;
-  Extents shape = rule.get(rule.op->getOperand(0));
-  if (llvm::all_of(rule.op->getOperands(),
-                   [&](Value operand) { return rule.get(operand) == shape; }))
-    rule.results.assign(rule.op->getNumResults(), shape);
-}
-
 std::optional<Violation> ShapeAnalysis::visit(Operation *op) {
   for (Value operand : op->getOperands())
     if (isa<tosa::TosaOp>(op) && isa<TensorType>(operand.getType()) &&
         llvm::is_contained(lookup(operand).value_or(Extents()), 0))
       return Violation{op, "has an operand with no elements"};
-  if (auto branch = dyn_cast<tosa::IfOp>(op))
-    return visitIf(branch);
+  if (auto branch = dyn_cast<tosa::IfOp>(op)) {
+    if (auto violation = checkCondition(op, branch.getCondition()))
+      return violation;
+    return visitBranches(op, branch.getInputList());
+  }
+  if (isa<scf::IfOp>(op) && op->getNumResults() != 0)
+    return visitBranches(op, {});
   if (auto loop = dyn_cast<tosa::WhileOp>(op))
     return visitWhile(loop);
   for (Region &region : op->getRegions())
@@ -143,14 +139,15 @@ std::optional<Violation> ShapeAnalysis::visit(Operation *op) {
   // A loop's body is visited again when less has become known.
   for (Value result : op->getResults())
     known.erase(result);
-  if (!llvm::all_of(op->getOperands(),
-                    [&](Value operand) { return lookup(operand).has_value(); }))
+  if (llvm::any_of(op->getOperands(), [&](Value operand) {
+        return isa<TensorType>(operand.getType()) && !lookup(operand);
+      }))
     return std::nullopt;
 
   Rule rule(op, *this);
   if (!applyShapeValueRule(rule) && !applyElementwiseRule(rule) &&
       !applyWindowRule(rule) && !applyLayoutRule(rule))
-    inferSameShape(rule);
+    applyTensorRule(rule);
   if (rule.violation)
     return Violation{op, std::move(*rule.violation)};
   for (auto [result, extents] : llvm::zip(op->getResults(), rule.results))
@@ -199,16 +196,17 @@ static ValueRange getYielded(Region &region) {
   return region.front().back().getOperands();
 }
 
-std::optional<Violation> ShapeAnalysis::visitIf(tosa::IfOp op) {
-  std::optional<Violation> violation = checkCondition(op, op.getCondition());
+std::optional<Violation> ShapeAnalysis::visitBranches(Operation *op,
+                                                      ValueRange inputs) {
+  std::optional<Violation> violation;
   for (Region &branch : op->getRegions()) {
     if (!violation)
-      violation = flow(op, op.getInputList(), branch.getArguments(), "inputs",
-                       "branch arguments");
+      violation =
+          flow(op, inputs, branch.getArguments(), "inputs", "branch arguments");
     if (!violation)
       violation = run(branch);
     if (!violation)
-      violation = flow(op, getYielded(branch), op.getResults(),
+      violation = flow(op, getYielded(branch), op->getResults(),
                        "branch results", "outputs");
   }
   return violation;

@@ -62,7 +62,8 @@ public:
 
 private:
   std::optional<Violation> visit(mlir::Operation *op);
-  std::optional<Violation> visitIf(mlir::tosa::IfOp op);
+  std::optional<Violation> visitBranches(mlir::Operation *op,
+                                         mlir::ValueRange inputs);
   std::optional<Violation> visitWhile(mlir::tosa::WhileOp op);
   std::optional<Violation> checkCondition(mlir::Operation *op,
                                           mlir::Value condition);

@@ -179,9 +179,10 @@ constexpr TypeRows typeTable[] = {
 } // namespace
 
 Type tosac::getSignlessElementType(Type elementType) {
-  if (auto quantised = dyn_cast<quant::QuantizedType>(elementType))
+  if (auto quantised = dyn_cast<quant::QuantizedType>(elementType);
+      quantised && quantised.getStorageType())
     elementType = quantised.getStorageType();
-  auto integer = dyn_cast_if_present<IntegerType>(elementType);
+  auto integer = dyn_cast<IntegerType>(elementType);
   if (!integer || integer.isSignless())
     return elementType;
   return IntegerType::get(integer.getContext(), integer.getWidth());
@@ -196,8 +197,7 @@ bool tosac::hasUnsignedStorage(Type elementType) {
 /// MLIR's name for a supported type's storage, and "" for any other type.
 static StringRef getTableName(Type elementType) {
   Type type = getSignlessElementType(elementType);
-  if (!type)
-    return "";
+
   constexpr std::pair<unsigned, const char *> integers[] = {
       {8, "i8"}, {32, "i32"}, {16, "i16"}, {1, "i1"},
       {4, "i4"}, {48, "i48"}, {64, "i64"}};

@@ -5,6 +5,7 @@
 #include "lib/Support/Limits.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
@@ -21,7 +22,8 @@ static bool isTosaOp(Operation *op) {
 static LogicalResult reword(MLIRContext *context,
                             function_ref<LogicalResult()> check) {
   std::optional<Location> loc;
- std::string message = "MLIR's verifier refuses the model, and gives no reason";
+  std::string message =
+      "MLIR's verifier refuses the model, and gives no reason";
   {
     ScopedDiagnosticHandler keepFirst(context, [&](Diagnostic &diagnostic) {
       if (!loc && diagnostic.getSeverity() == DiagnosticSeverity::Error) {
@@ -242,9 +244,12 @@ static LogicalResult verifyStructure(Operation *op, Standard standard) {
   if (isTosaOp(op))
     return verifyTosaStructure(op, standard);
   // The shape rules read these ops too.
-  if (!isa<arith::ConstantOp, tensor::CastOp, tensor::CollapseShapeOp>(op))
+  if (!isa<arith::ConstantOp, scf::IfOp, tensor::CastOp,
+           tensor::CollapseShapeOp, tensor::ConcatOp, tensor::ExpandShapeOp,
+           tensor::PadOp>(op))
     return success();
-  if (failed(reword(op->getContext(), [&] { return verify(op); })))
+  if (failed(reword(op->getContext(),
+                    [&] { return verify(op, /*verifyRecursively=*/false); })))
     return failure();
   auto constant = dyn_cast<arith::ConstantOp>(op);
   if (constant && isa<DenseResourceElementsAttr>(constant.getValue()))

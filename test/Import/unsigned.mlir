@@ -69,3 +69,23 @@ func.func @main(%x: tensor<1xui8>) -> tensor<1xi8> {
   %0 = tosa.table %x, %table : (tensor<1xui8>, tensor<256xi8>) -> tensor<1xi8>
   return %0 : tensor<1xi8>
 }
+
+// -----
+
+// Quantised types, per tensor and per channel, are their storage.
+// GIVEN: int8([[[[1],[2]]]])
+// GIVES: int8([[[[2],[4]]]])
+!q = tensor<?x1x2x1x!quant.uniform<i8:f32, 0.5>>
+!w = tensor<1x1x1x1x!quant.uniform<i8<-127:127>:f32:0, {0.5}>>
+!a = tensor<?x1x2x1x!quant.uniform<i32:f32, 0.25>>
+func.func @main(%x: !q) -> !q {
+  %w = "tosa.const"() <{values = dense<2> : tensor<1x1x1x1xi8>}> : () -> !w
+  %b = "tosa.const"() <{values = dense<0> : tensor<1xi32>}> : () -> tensor<1x!quant.uniform<i32:f32, 0.25>>
+  %z = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %z32 = "tosa.const"() <{values = dense<0> : tensor<1xi32>}> : () -> tensor<1xi32>
+  %m = "tosa.const"() <{values = dense<1073741824> : tensor<1xi32>}> : () -> tensor<1xi32>
+  %s = "tosa.const"() <{values = dense<30> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %0 = tosa.conv2d %x, %w, %b, %z, %z {acc_type = i32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (!q, !w, tensor<1x!quant.uniform<i32:f32, 0.25>>, tensor<1xi8>, tensor<1xi8>) -> !a
+  %1 = tosa.rescale %0, %m, %s, %z32, %z {input_unsigned = false, output_unsigned = false, per_channel = false, rounding_mode = SINGLE_ROUND, scale32 = true} : (!a, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi8>) -> !q
+  return %1 : !q
+}
