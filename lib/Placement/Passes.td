@@ -13,7 +13,7 @@ def PlaceOpsPass : Pass<"tosac-place-ops", "mlir::ModuleOp"> {
     With `"fallback": "error"` the pass fails, and lists every op that no unit
     takes. For a CPU, and for a module that is already placed, it does nothing.
   }];
-  let dependentDialects = ["mlir::func::FuncDialect"];
+  let dependentDialects = ["mlir::func::FuncDialect", "mlir::tosa::TosaDialect"];
 }
 
 def CheckPlacementPass : Pass<"tosac-check-placement", "mlir::ModuleOp"> {

@@ -6,6 +6,7 @@
 #include "lib/Placement/Passes.h"
 #include "lib/Placement/Placement.h"
 
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;

@@ -4,6 +4,7 @@
 #include "lib/Placement/Trace.h"
 #include "lib/Target/Operators.h"
 
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -137,16 +138,28 @@ LogicalResult checkFitsUnits(ModuleOp module) {
   SmallVector<std::pair<Operation *, Verdict>> misfits;
   size_t opCount = 0;
   bool hasOpenShape = false;
+  auto judge = [&](Operation *op) {
+    ++opCount;
+    Verdict verdict = evaluate(*profile, op);
+    for (const FailedLimit &violation : verdict.violations)
+      hasOpenShape |= violation.property == "open_dims";
+    if (!verdict.accepted())
+      misfits.emplace_back(op, std::move(verdict));
+  };
   for (func::FuncOp function : module.getOps<func::FuncOp>())
-    function.walk<WalkOrder::PreOrder>([&](Block *block) {
-      for (Operation *op : getWorkingOps(*block)) {
-        ++opCount;
-        Verdict verdict = evaluate(*profile, op);
-        for (const FailedLimit &violation : verdict.violations)
-          hasOpenShape |= violation.property == "open_dims";
-        if (!verdict.accepted())
-          misfits.emplace_back(op, std::move(verdict));
-      }
+    function.walk<WalkOrder::PreOrder>(
+        [&](Block *block) { llvm::for_each(getWorkingOps(*block), judge); });
+  // A result that no op computes must still be copied out by one.
+  module.getContext()->getOrLoadDialect<tosa::TosaDialect>();
+  Block copies;
+  OpBuilder builder(module.getContext());
+  builder.setInsertionPointToEnd(&copies);
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    function.walk([&](func::ReturnOp results) {
+      for (Value result : results.getOperands())
+        if (!result.getDefiningOp() || isCompileTimeOp(result.getDefiningOp()))
+          judge(tosa::IdentityOp::create(builder, results.getLoc(),
+                                         result.getType(), result));
     });
   if (misfits.empty())
     return success();

@@ -96,6 +96,8 @@ struct OpRule {
   std::vector<Limit> limits;
   /// If not empty, the op's only user must be one of these.
   std::vector<std::string> followedBy;
+  /// Whether the rule holds only where a neighbour fuses the op.
+  bool onlyFused = false;
   /// Ops that the unit applies to this op's result on its way out.
   std::vector<std::string> fuses;
   /// Ops that the unit applies to this op's operands on their way in.

@@ -241,8 +241,9 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
   OpRule rule;
   rule.op = op;
   rule.pointer = pointer;
-  if (!object(&value, withRateKeys({"types", "constant", "limits",
-                                    "followed_by", "fuses", "fuses_inputs"})))
+  if (!object(&value,
+              withRateKeys({"types", "constant", "limits", "followed_by",
+                            "fuses", "fuses_inputs", "only_fused"})))
     return rule;
   for (const Json &types : readNonEmptyArray(value.find("types")))
     rule.types.push_back(readTypes(types, op));
@@ -263,6 +264,7 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
                " to \"fuses\"");
   rule.fusesInputs =
       readChoices(value.find("fuses_inputs"), getOperatorNames(), "op");
+  rule.onlyFused = boolean(value.find("only_fused"));
   rule.rates = readRates(value, unit.rates);
   return rule;
 }

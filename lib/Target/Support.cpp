@@ -206,9 +206,10 @@ void Findings::checkRule(const OpRule &rule) {
         joinAlternatives(rule.followedBy), rule.pointer + "/followed_by");
 }
 
-/// Judges `op` by the unit's rules for its own name, which must exist.
-Verdict evaluateByRules(const Profile &profile, const Unit &unit,
-                        Operation *op) {
+/// Judges `op` by the unit's rules for its own name, which must exist. `host`
+/// is the rule of the neighbour that fuses `op`, if there is one.
+Verdict evaluateByRules(const Profile &profile, const Unit &unit, Operation *op,
+                        const OpRule *host = nullptr) {
   Findings common(unit, op);
   common.checkSubset(profile.tosa);
   common.checkLimits(unit.limits);
@@ -219,8 +220,11 @@ Verdict evaluateByRules(const Profile &profile, const Unit &unit,
   for (const OpRule &rule : unit.ops.find(getOperatorName(op))->second) {
     Findings findings = common;
     findings.checkRule(rule);
+    if (rule.onlyFused && !host)
+      findings.add("the op", "on its own", "fused into another",
+                   rule.pointer + "/only_fused");
     if (findings.violations.empty())
-      return {&unit, &rule, {}};
+      return {&unit, rule.onlyFused ? host : &rule, {}};
     std::pair distance(!allowsTypes(rule, op), findings.violations.size());
     if (!bestDistance || distance < *bestDistance) {
       bestDistance = distance;
@@ -280,8 +284,14 @@ bool onlyMovesData(Operation *op) {
 
 Verdict evaluate(const Profile &profile, const Unit &unit, Operation *op) {
   StringRef name = getOperatorName(op);
-  if (unit.ops.contains(name))
-    return evaluateByRules(profile, unit, op);
+  if (auto rules = unit.ops.find(name); rules != unit.ops.end()) {
+    Verdict verdict = evaluateByRules(profile, unit, op);
+    if (verdict.accepted() ||
+        llvm::none_of(rules->second, std::mem_fn(&OpRule::onlyFused)))
+      return verdict;
+    return evaluateByRules(profile, unit, op,
+                           findFusingRule(profile, unit, op));
+  }
 
   Findings findings(unit, op);
   const OpRule *rule = findFusingRule(profile, unit, op);

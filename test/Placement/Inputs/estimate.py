@@ -23,7 +23,12 @@ profile = {
         {"name": "near", "bytes": 4096, "bytes_per_cycle": 16},
         {"name": "far", "bytes": 65536, "bytes_per_cycle": 2},
     ],
-    "fallback": {"schema": 1, "name": "core", "clock_hz": 500000, "cpu_rates": {"macs_per_cycle": 8}},
+    "fallback": {
+        "schema": 1,
+        "name": "core",
+        "clock_hz": 500000,
+        "cpu_rates": {"macs_per_cycle": 8},
+    },
 }
 for change in changes:
     path, value = change.split("=")

@@ -1,13 +1,16 @@
 """Runs Arm's Vela on a .tosa file, with the system that each Ethos-U profile describes."""
 
 import csv
+import json
 import os
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from ethosu.vela import vela
 
 SYSTEMS = {
@@ -57,3 +60,14 @@ def run_vela(model: Path, target: str) -> Outcome:
             return Outcome(None, said)
         row = next(csv.DictReader(summaries[0].read_text().splitlines()))
         return Outcome(float(row["cycles_total"]), said)
+
+
+def load_profile(target: str) -> dict:
+    command = ["tosa-compile", f"--target={target}", "--print-target"]
+    return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+def shape_flags(case: Path) -> list[str]:
+    """Pins the model of a case folder to the shapes of its first inputs."""
+    files = sorted((case / "set0").glob("input*.npy"))
+    return ["--input-shape=" + "x".join(map(str, np.load(file).shape)) for file in files]

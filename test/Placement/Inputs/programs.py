@@ -73,7 +73,13 @@ class Program:
         }
         mode = f"#tosa.rounding_mode<{options.get('mode', 'SINGLE_ROUND')}>"
         return self.op(
-            "rescale", operands, value.shape, to, scale32=flag(wide), rounding_mode=mode, **attributes
+            "rescale",
+            operands,
+            value.shape,
+            to,
+            scale32=flag(wide),
+            rounding_mode=mode,
+            **attributes,
         )
 
     def text(self, name="main"):
@@ -90,7 +96,8 @@ def convolution(op="conv2d", types=("i8", "i8"), kernel=(1, 1), channels=(8, 8),
     stride, dilation = options.get("stride", (1,) * axes), options.get("dilation", (1,) * axes)
     pad = options.get("pad", 0)
     other = [
-        (n - 1) * s + (k - 1) * d + 1 - 2 * pad for n, s, k, d in zip(size, stride, kernel, dilation)
+        (n - 1) * s + (k - 1) * d + 1 - 2 * pad
+        for n, s, k, d in zip(size, stride, kernel, dilation, strict=True)
     ]
     total = "i48" if types[0] == "i16" else "i32"
     attributes = {"stride": array(*stride), "acc_type": total}
@@ -118,7 +125,7 @@ def convolution(op="conv2d", types=("i8", "i8"), kernel=(1, 1), channels=(8, 8),
 
 def pool(op, kernel=(2, 2), stride=(1, 1), pad=0, element="i8", size=(2, 2), batch=1, channels=4):
     p = Program()
-    extents = [(n - 1) * s + k - 2 * pad for n, s, k in zip(size, stride, kernel)]
+    extents = [(n - 1) * s + k - 2 * pad for n, s, k in zip(size, stride, kernel, strict=True)]
     operands = [p.input((batch, *extents, channels), element)]
     attributes = {"kernel": array(*kernel), "stride": array(*stride), "pad": array(*[pad] * 4)}
     if op == "avg_pool2d":
@@ -132,7 +139,9 @@ def matmul(element="i8", n=1, h=4, c=8, w=4, zp=0, rescaled=True):
     p = Program()
     operands = [p.input((n, h, c), element), p.input((n, c, w), element)]
     zero = p.constant([1], element, zp)
-    result = p.op("matmul", [*operands, zero, zero], (n, h, w), {"i8": "i32", "i16": "i48"}[element])
+    result = p.op(
+        "matmul", [*operands, zero, zero], (n, h, w), {"i8": "i32", "i16": "i48"}[element]
+    )
     if rescaled:
         p.rescale(result, element)
     return p
@@ -191,7 +200,10 @@ def movement(op, element="i8", shape=(1, 4, 4, 8), perms=None):
         operands.append(p.extents(*result))
     else:
         perms = perms or list(reversed(range(rank)))
-        result, attributes = [shape[axis] for axis in perms], {"perms": array(*perms, element="i32")}
+        result, attributes = (
+            [shape[axis] for axis in perms],
+            {"perms": array(*perms, element="i32")},
+        )
     p.op(op, operands, result, element, **attributes)
     return p
 
@@ -209,7 +221,8 @@ def resize(mode, scale=(2, 1, 2, 1), offset=(0, 0), border=(0, 0), element="i8",
     p = Program()
     shape = options.get("shape", (1, 5, 5, 8))
     size = [
-        ((shape[1 + axis] - 1) * scale[2 * axis] - offset[axis] + border[axis]) // scale[2 * axis + 1]
+        ((shape[1 + axis] - 1) * scale[2 * axis] - offset[axis] + border[axis])
+        // scale[2 * axis + 1]
         + 1
         for axis in (0, 1)
     ]

@@ -32,7 +32,12 @@ SAMPLE = {
     "apply_scale": {"lower": "early"},
     "clock_hz": 1,
     "memories": [{"name": "ram", "bytes": 1, "bytes_per_cycle": 1}],
-    "codegen": {"dot": "portable", "tiles": {"i8": [4, 8]}, "vector_registers": 8, "l1_bytes": 1024},
+    "codegen": {
+        "dot": "portable",
+        "tiles": {"i8": [4, 8]},
+        "vector_registers": 8,
+        "l1_bytes": 1024,
+    },
     "cpu_rates": RATES,
 }
 
