@@ -13,8 +13,7 @@ using namespace mlir;
 using namespace tosac;
 using namespace tosac::lowering;
 
-static Values castAll(Emitter &b, ValueRange values,
-                      TypeRange types) {
+static Values castAll(Emitter &b, ValueRange values, TypeRange types) {
   Values result;
   for (auto [value, type] : llvm::zip_equal(values, types))
     result.push_back(b.cast(value, type));
@@ -23,8 +22,8 @@ static Values castAll(Emitter &b, ValueRange values,
 
 /// Moves the ops of a TOSA `region` to the end of `block`, where it leaves `b`,
 /// and returns what they yield.
-static Values inlineGraph(PatternRewriter &rewriter, Emitter &b,
-                          Region &region, Block *block, ValueRange inputs) {
+static Values inlineGraph(PatternRewriter &rewriter, Emitter &b, Region &region,
+                          Block *block, ValueRange inputs) {
   b.setInsertionPointToEnd(block);
   Block &graph = region.front();
   // A branch without arguments captures its inputs.
@@ -41,10 +40,11 @@ static LogicalResult lowerIf(tosa::IfOp op, PatternRewriter &rewriter) {
   if (!op.getCondition().getType().hasRank())
     return rewriter.notifyMatchFailure(op, "the condition's rank is unknown");
   Emitter b(op.getLoc(), rewriter);
-  auto branch =
-      scf::IfOp::create(b, op.getResultTypes(), b.onlyElement(op.getCondition()),
-                        /*addThenBlock=*/true, /*addElseBlock=*/true);
-  for (auto [from, to] : llvm::zip_equal(op->getRegions(), branch->getRegions())) {
+  auto branch = scf::IfOp::create(b, op.getResultTypes(),
+                                  b.onlyElement(op.getCondition()),
+                                  /*addThenBlock=*/true, /*addElseBlock=*/true);
+  for (auto [from, to] :
+       llvm::zip_equal(op->getRegions(), branch->getRegions())) {
     Values results =
         inlineGraph(rewriter, b, from, &to.front(), op.getInputList());
     scf::YieldOp::create(b, castAll(b, results, op.getResultTypes()));
@@ -62,7 +62,8 @@ static LogicalResult lowerWhile(tosa::WhileOp op, PatternRewriter &rewriter) {
   SmallVector<Type> types(test.getArgumentTypes());
   SmallVector<Location> locations(types.size(), op.getLoc());
   Emitter b(op.getLoc(), rewriter);
-  auto loop = scf::WhileOp::create(b, types, castAll(b, op.getInputList(), types));
+  auto loop =
+      scf::WhileOp::create(b, types, castAll(b, op.getInputList(), types));
 
   Block *before = b.createBlock(&loop.getBefore(), {}, types, locations);
   Values condition = inlineGraph(rewriter, b, op.getCondGraph(), before,

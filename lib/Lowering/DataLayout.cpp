@@ -119,8 +119,8 @@ Value lowerScatter(Emitter &b, tosa::ScatterOp op) {
   Values zeros(3, b.index(0)), ones(3, b.index(1));
   auto store = [&](OpBuilder &, Location, ValueRange at,
                    ValueRange values) -> scf::ValueVector {
-    Value row = checkIndex(b, b.extract(op.getIndices(), at.take_front(2)), rows,
-                           "a scatter index is out of range");
+    Value row = checkIndex(b, b.extract(op.getIndices(), at.take_front(2)),
+                           rows, "a scatter index is out of range");
     return {tensor::InsertOp::create(b, b.extract(op.getInput(), at), values[0],
                                      ValueRange{at[0], row, at[2]})};
   };

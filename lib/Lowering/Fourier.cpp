@@ -21,7 +21,8 @@ Values createRootsOfUnity(Emitter &b, Value count, bool inverse, Type type) {
   auto compute = [&](ValueRange) -> Values {
     Type f64 = b.getF64Type();
     Value step = b.loopIndex(0);
-    Value turn = b.constant(f64, APFloat((inverse ? -2 : 2) * std::numbers::pi));
+    Value turn =
+        b.constant(f64, APFloat((inverse ? -2 : 2) * std::numbers::pi));
     Value angle = b.multiply(turn, b.convert(step, f64));
     angle = b.divide(angle, b.convert(count, f64));
 

@@ -49,14 +49,16 @@ Value lowerArithmeticReduction(Emitter &b, OpT op) {
 template <typename OpT>
 Value lowerExtremeReduction(Emitter &b, OpT op) {
   Ordering order = getOrdering(op, std::is_same_v<OpT, tosa::ReduceMaxOp>);
-  return reduce(
-      b, op, b.loser(getElementType(op.getOutput()), order),
-      [&](Value best, Value element) { return b.winner(best, element, order); });
+  return reduce(b, op, b.loser(getElementType(op.getOutput()), order),
+                [&](Value best, Value element) {
+                  return b.winner(best, element, order);
+                });
 }
 
 template <typename OpT, typename LogicOp>
 Value lowerLogicalReduction(Emitter &b, OpT op) {
-  Value start = b.constant(b.getI1Type(), std::is_same_v<LogicOp, arith::AndIOp>);
+  Value start =
+      b.constant(b.getI1Type(), std::is_same_v<LogicOp, arith::AndIOp>);
   return reduce(b, op, start, [&](Value lhs, Value rhs) {
     return b.make<LogicOp>(lhs, rhs);
   });

@@ -93,7 +93,8 @@ Value lowerResize(Emitter &b, tosa::ResizeOp op) {
   Type type = getElementType(op.getOutput());
   return b.generate(sizes, type, [&](ValueRange at) {
     if (op.getMode() == tosa::ResizeMode::BILINEAR)
-      return b.convert(blend(b, input, axes, at, getArithmeticType(type)), type);
+      return b.convert(blend(b, input, axes, at, getArithmeticType(type)),
+                       type);
     Value nearest = b.extract(input, {at[0], findNearest(b, axes[0], at[1]),
                                       findNearest(b, axes[1], at[2]), at[3]});
     return b.convert(nearest, type);
