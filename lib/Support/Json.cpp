@@ -88,7 +88,7 @@ public:
 private:
   struct Parent {
     Json *value;
-    StringSet<> keys;
+    llvm::StringSet<> keys;
   };
 
   Json &add(Json::Kind kind) {

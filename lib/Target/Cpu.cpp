@@ -1,5 +1,6 @@
 #include "lib/Target/Cpu.h"
 
+#include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -7,42 +8,49 @@
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
 
-using namespace llvm;
+using namespace mlir;
 
 namespace tosac {
 
 /// Null if LLVM has no back end for the triple. LLVM prints a warning for a CPU
 /// or feature that it does not know, so those must have been checked.
-static std::unique_ptr<MCSubtargetInfo>
-createSubtarget(const Triple &triple, StringRef cpu = "",
+static std::unique_ptr<llvm::MCSubtargetInfo>
+createSubtarget(const llvm::Triple &triple, StringRef cpu = "",
                 ArrayRef<std::string> features = {}) {
   [[maybe_unused]] static const bool initialized =
-      (InitializeAllTargetInfos(), InitializeAllTargetMCs(), true);
+      (llvm::InitializeAllTargetInfos(), llvm::InitializeAllTargetMCs(), true);
   std::string ignored;
-  const Target *target = TargetRegistry::lookupTarget(triple, ignored);
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, ignored);
   if (!target)
     return nullptr;
-  return std::unique_ptr<MCSubtargetInfo>(
-      target->createMCSubtargetInfo(triple, cpu, join(features, ",")));
+  return std::unique_ptr<llvm::MCSubtargetInfo>(
+      target->createMCSubtargetInfo(triple, cpu, llvm::join(features, ",")));
 }
 
-static bool hasCpuFeature(const MCSubtargetInfo &subtarget, StringRef name) {
-  for (const SubtargetFeatureKV &feature : subtarget.getAllProcessorFeatures())
+static bool hasCpuFeature(const llvm::MCSubtargetInfo &subtarget,
+                          StringRef name) {
+  for (const llvm::SubtargetFeatureKV &feature :
+       subtarget.getAllProcessorFeatures())
     if (name == feature.Key)
       return subtarget.hasFeature(feature.Value);
   return false;
 }
 
-static SmallVector<StringRef> getFeatureNames(const MCSubtargetInfo &family) {
-  return to_vector(map_range(
-      family.getAllProcessorFeatures(),
-      [](const SubtargetFeatureKV &known) { return StringRef(known.Key); }));
+static SmallVector<StringRef>
+getFeatureNames(const llvm::MCSubtargetInfo &family) {
+  return llvm::to_vector(
+      llvm::map_range(family.getAllProcessorFeatures(),
+                      [](const llvm::SubtargetFeatureKV &known) {
+                        return StringRef(known.Key);
+                      }));
 }
 
 /// The features that the primitive needs at this width; nothing if it has no
 /// such width.
 static std::optional<SmallVector<StringRef>>
-getDotFeatures(const CodegenProfile &codegen, const MCSubtargetInfo &cpu) {
+getDotFeatures(const CodegenProfile &codegen,
+               const llvm::MCSubtargetInfo &cpu) {
   using Features = SmallVector<StringRef>;
   int bits = codegen.vectorBits;
   switch (codegen.dot) {
@@ -68,8 +76,9 @@ getDotFeatures(const CodegenProfile &codegen, const MCSubtargetInfo &cpu) {
   llvm_unreachable("every primitive is handled");
 }
 
-static void checkDot(const CodegenProfile &codegen, const MCSubtargetInfo &cpu,
-                     const Json &place, JsonReader &reader) {
+static void checkDot(const CodegenProfile &codegen,
+                     const llvm::MCSubtargetInfo &cpu, const Json &place,
+                     JsonReader &reader) {
   if (codegen.emulateDot)
     return;
   std::string dot = quote(toString(codegen.dot));
@@ -90,7 +99,7 @@ static void checkDot(const CodegenProfile &codegen, const MCSubtargetInfo &cpu,
 }
 
 /// LLVM aborts on an ABI that does not suit the triple.
-static SmallVector<StringRef> getAbiNames(const Triple &triple) {
+static SmallVector<StringRef> getAbiNames(const llvm::Triple &triple) {
   if (triple.isRISCV64())
     return {"lp64", "lp64f", "lp64d"};
   if (triple.isRISCV32())
@@ -105,11 +114,11 @@ void checkCpu(const CodegenProfile &codegen, const Json &block,
   auto place = [&](StringRef key) -> const Json & {
     return block.find(key) ? *block.find(key) : block;
   };
-  Triple triple(codegen.triple);
+  llvm::Triple triple(codegen.triple);
   bool isCpu = triple.isX86() || triple.isAArch64() || triple.isARM() ||
                triple.isThumb() || triple.isRISCV() || triple.isWasm() ||
                codegen.triple == getNativeTriple();
-  std::unique_ptr<MCSubtargetInfo> family =
+  std::unique_ptr<llvm::MCSubtargetInfo> family =
       isCpu && triple.isLittleEndian() ? createSubtarget(triple) : nullptr;
   if (!family)
     return reader.fail(place("triple"),
@@ -120,7 +129,8 @@ void checkCpu(const CodegenProfile &codegen, const Json &block,
 
   if (!family->isCPUStringValid(codegen.cpu)) {
     SmallVector<StringRef> cpus;
-    for (const SubtargetSubTypeKV &cpu : family->getAllProcessorDescriptions())
+    for (const llvm::SubtargetSubTypeKV &cpu :
+         family->getAllProcessorDescriptions())
       cpus.push_back(cpu.Key);
     return reader.fail(place("cpu"), "LLVM knows no CPU " + quote(codegen.cpu) +
                                          " for " + quote(codegen.triple) +
@@ -128,9 +138,9 @@ void checkCpu(const CodegenProfile &codegen, const Json &block,
   }
 
   SmallVector<StringRef> known = getFeatureNames(*family);
-  for (auto [index, feature] : enumerate(codegen.features))
+  for (auto [index, feature] : llvm::enumerate(codegen.features))
     if (StringRef name = StringRef(feature).drop_front();
-        !is_contained(known, name))
+        !llvm::is_contained(known, name))
       return reader.fail(place("features").children()[index],
                          "LLVM knows no feature " + quote(name) + " for " +
                              quote(codegen.triple) + "; " +
@@ -147,7 +157,7 @@ void checkCpu(const CodegenProfile &codegen, const Json &block,
                                          " has another word size than " +
                                          quote(codegen.triple) +
                                          "; change one of them");
-  std::unique_ptr<MCSubtargetInfo> cpu =
+  std::unique_ptr<llvm::MCSubtargetInfo> cpu =
       createSubtarget(triple, codegen.cpu, codegen.features);
   if ((triple.isX86() || triple.isRISCV()) && triple.isArch64Bit() &&
       !hasCpuFeature(*cpu, "64bit") && codegen.cpu != "generic")
@@ -162,28 +172,29 @@ static const CodegenProfile &getThisCpu() {
   static const CodegenProfile here = [] {
     CodegenProfile result;
     result.triple = getNativeTriple();
-    Triple triple(result.triple);
-    std::unique_ptr<MCSubtargetInfo> family = createSubtarget(triple);
+    llvm::Triple triple(result.triple);
+    std::unique_ptr<llvm::MCSubtargetInfo> family = createSubtarget(triple);
     if (!family)
       return result;
-    if (family->isCPUStringValid(sys::getHostCPUName()))
-      result.cpu = sys::getHostCPUName();
+    if (family->isCPUStringValid(llvm::sys::getHostCPUName()))
+      result.cpu = llvm::sys::getHostCPUName();
     // List only what differs from the CPU's name, as under a hypervisor that
     // hides features. Sorting puts every '-' after every '+' that implies it.
-    std::unique_ptr<MCSubtargetInfo> named =
+    std::unique_ptr<llvm::MCSubtargetInfo> named =
         createSubtarget(triple, result.cpu);
     SmallVector<StringRef> known = getFeatureNames(*family);
-    for (const auto &[name, present] : sys::getHostCPUFeatures())
-      if (is_contained(known, name) && present != hasCpuFeature(*named, name))
+    for (const auto &[name, present] : llvm::sys::getHostCPUFeatures())
+      if (llvm::is_contained(known, name) &&
+          present != hasCpuFeature(*named, name))
         result.features.push_back((present ? "+" : "-") + name.str());
-    sort(result.features);
+    llvm::sort(result.features);
     return result;
   }();
   return here;
 }
 
 std::string getNativeTriple() {
-  return Triple::normalize(sys::getProcessTriple());
+  return llvm::Triple::normalize(llvm::sys::getProcessTriple());
 }
 
 void describeThisCpu(Json &block) {
@@ -198,25 +209,25 @@ void describeThisCpu(Json &block) {
 
 bool canRunHere(const CodegenProfile &codegen) {
   const CodegenProfile &here = getThisCpu();
-  Triple triple(codegen.triple), hereTriple(here.triple);
+  llvm::Triple triple(codegen.triple), hereTriple(here.triple);
   if (triple.getArch() != hereTriple.getArch() ||
       triple.getOS() != hereTriple.getOS() ||
       triple.isX32() != hereTriple.isX32())
     return false;
-  std::unique_ptr<MCSubtargetInfo> wanted =
+  std::unique_ptr<llvm::MCSubtargetInfo> wanted =
       createSubtarget(triple, codegen.cpu, codegen.features);
-  std::unique_ptr<MCSubtargetInfo> present =
+  std::unique_ptr<llvm::MCSubtargetInfo> present =
       createSubtarget(hereTriple, here.cpu, here.features);
   if (!wanted || !present)
     return false;
   // LLVM's features also describe tuning. The ones that are instructions are
   // those it looks for in a machine, which on x86 is a complete list.
-  StringMap<bool> detectable = sys::getHostCPUFeatures();
-  return all_of(getFeatureNames(*wanted), [&](StringRef name) {
+  llvm::StringMap<bool> detectable = llvm::sys::getHostCPUFeatures();
+  return llvm::all_of(getFeatureNames(*wanted), [&](StringRef name) {
     bool matters =
         detectable.contains(name) ||
         (!triple.isX86() && !StringRef(codegen.cpu).starts_with("generic")) ||
-        is_contained(codegen.features, "+" + name.str());
+        llvm::is_contained(codegen.features, "+" + name.str());
     return !matters || !hasCpuFeature(*wanted, name) ||
            hasCpuFeature(*present, name);
   });

@@ -7,6 +7,7 @@
 #include "lib/Target/Profile.h"
 #include "lib/Target/ProfileReader.h"
 
+#include "mlir/Support/LLVM.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -14,7 +15,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
-using namespace llvm;
+using namespace mlir;
 
 namespace tosac {
 namespace {
@@ -22,21 +23,21 @@ namespace {
 using TargetFiles = std::map<std::string, std::string, std::less<>>;
 
 /// The file of each name. A shipped profile hides one on the search path.
-Expected<TargetFiles> findNamedTargets() {
-  Expected<std::string> shipped = findDataFolder("targets");
+llvm::Expected<TargetFiles> findNamedTargets() {
+  llvm::Expected<std::string> shipped = findDataFolder("targets");
   if (!shipped)
     return shipped.takeError();
   std::string path =
-      sys::Process::GetEnv("TOSA_COMPILE_TARGET_PATH").value_or("");
+      llvm::sys::Process::GetEnv("TOSA_COMPILE_TARGET_PATH").value_or("");
   SmallVector<StringRef> folders = {*shipped};
   StringRef(path).split(folders, ':', -1, /*KeepEmpty=*/false);
 
   TargetFiles files;
   for (StringRef folder : folders) {
     std::error_code error;
-    for (sys::fs::directory_iterator entry(folder, error), end;
+    for (llvm::sys::fs::directory_iterator entry(folder, error), end;
          !error && entry != end; entry.increment(error)) {
-      StringRef name = sys::path::filename(entry->path());
+      StringRef name = llvm::sys::path::filename(entry->path());
       if (name.consume_back(".json") && !name.ends_with("schema"))
         files.emplace(name, entry->path());
     }
@@ -46,44 +47,45 @@ Expected<TargetFiles> findNamedTargets() {
 
 /// `reference` is the value that names the profile, or null on the command
 /// line.
-Expected<std::string> findProfile(StringRef name, const Json *reference) {
+llvm::Expected<std::string> findProfile(StringRef name, const Json *reference) {
   auto refuse = [&](const Twine &message) {
-    return reference ? reference->error(message) : createStringError(message);
+    return reference ? reference->error(message)
+                     : llvm::createStringError(message);
   };
   std::string path = reference ? resolvePath(*reference) : name.str();
   if (looksLikePath(name)) {
-    if (!sys::fs::exists(path))
+    if (!llvm::sys::fs::exists(path))
       return refuse("there is no profile at " + quote(path) +
                     (reference ? "; paths are relative to this file"
                                : "; check the path, or see --list-targets"));
     return path;
   }
-  Expected<TargetFiles> files = findNamedTargets();
+  llvm::Expected<TargetFiles> files = findNamedTargets();
   if (!files)
     return files.takeError();
   if (auto found = files->find(name); found != files->end())
     return found->second;
-  if (sys::fs::is_regular_file(path))
+  if (llvm::sys::fs::is_regular_file(path))
     return path;
-  if (sys::fs::is_regular_file(path + ".json"))
+  if (llvm::sys::fs::is_regular_file(path + ".json"))
     return refuse("unknown target " + quote(name) + "; did you mean the file " +
                   quote(name.str() + ".json") + "?");
   return refuse(
       "unknown target " + quote(name) + "; " +
-      suggest(name, SmallVector<StringRef>(make_first_range(*files))));
+      suggest(name, SmallVector<StringRef>(llvm::make_first_range(*files))));
 }
 
 class ProfileLoader {
 public:
-  Expected<Json> load(StringRef name, const Json *reference);
-  Expected<Json> resolve(Json document);
-  Expected<Profile> finish(Expected<Json> document);
+  llvm::Expected<Json> load(StringRef name, const Json *reference);
+  llvm::Expected<Json> resolve(Json document);
+  llvm::Expected<Profile> finish(llvm::Expected<Json> document);
 
 private:
-  Expected<Json> loadReference(const Json &reference);
-  Expected<Json> detect(const Json &candidates);
-  Expected<std::optional<Json>> loadBase(const Json &document);
-  Error resolveFallback(Json &document, std::optional<Json> &base);
+  llvm::Expected<Json> loadReference(const Json &reference);
+  llvm::Expected<Json> detect(const Json &candidates);
+  llvm::Expected<std::optional<Json>> loadBase(const Json &document);
+  llvm::Error resolveFallback(Json &document, std::optional<Json> &base);
 
   static constexpr size_t deepestChain = 16;
   static constexpr size_t mostFiles = 256;
@@ -93,51 +95,52 @@ private:
   std::vector<std::string> filesRead;
 };
 
-Expected<Json> ProfileLoader::load(StringRef name, const Json *reference) {
-  Expected<std::string> path = findProfile(name, reference);
+llvm::Expected<Json> ProfileLoader::load(StringRef name,
+                                         const Json *reference) {
+  llvm::Expected<std::string> path = findProfile(name, reference);
   if (!path)
     return path.takeError();
-  if (any_of(chain, [&](const std::string &outer) {
-        return sys::fs::equivalent(outer, *path);
+  if (llvm::any_of(chain, [&](const std::string &outer) {
+        return llvm::sys::fs::equivalent(outer, *path);
       }))
-    return reference->error(
-        "profiles refer to each other in a cycle: " + join(chain, " -> ") +
-        " -> " + *path + "; remove one link");
+    return reference->error("profiles refer to each other in a cycle: " +
+                            llvm::join(chain, " -> ") + " -> " + *path +
+                            "; remove one link");
   if (chain.size() >= deepestChain || filesRead.size() >= mostFiles)
     return reference->error("too many profiles build on each other; the limit "
                             "is " +
                             Twine(deepestChain) + " deep and " +
                             Twine(mostFiles) + " files");
-  Expected<Json> document = Json::readFile(*path);
+  llvm::Expected<Json> document = Json::readFile(*path);
   if (!document)
     return document;
   filesRead.push_back(*path);
   chain.push_back(*path);
-  scope_exit leave([&] { chain.pop_back(); });
+  llvm::scope_exit leave([&] { chain.pop_back(); });
   return resolve(std::move(*document));
 }
 
-Expected<Json> ProfileLoader::loadReference(const Json &reference) {
+llvm::Expected<Json> ProfileLoader::loadReference(const Json &reference) {
   JsonReader reader;
   std::string name = reader.string(&reference);
-  if (Error error = reader.takeError())
+  if (llvm::Error error = reader.takeError())
     return error;
   return load(name, &reference);
 }
 
 /// The first candidate whose code this machine can run, with this machine's
 /// CPU.
-Expected<Json> ProfileLoader::detect(const Json &candidates) {
+llvm::Expected<Json> ProfileLoader::detect(const Json &candidates) {
   JsonReader reader;
   for (const Json &name : reader.array(&candidates)) {
-    Expected<Json> candidate = loadReference(name);
+    llvm::Expected<Json> candidate = loadReference(name);
     if (!candidate)
       return candidate;
     std::optional<Json> codegen = getEffectiveCodegen(*candidate);
     if (!codegen)
       return name.error(quote(name.string()) +
                         " has no \"codegen\"; list only CPU profiles");
-    Expected<Profile> profile = readResolvedProfile(*candidate);
+    llvm::Expected<Profile> profile = readResolvedProfile(*candidate);
     if (!profile)
       return profile.takeError();
     if (!canRunHere(profile->codegen))
@@ -151,7 +154,8 @@ Expected<Json> ProfileLoader::detect(const Json &candidates) {
   return reader.takeError();
 }
 
-Expected<std::optional<Json>> ProfileLoader::loadBase(const Json &document) {
+llvm::Expected<std::optional<Json>>
+ProfileLoader::loadBase(const Json &document) {
   const Json *extends = document.find("extends");
   const Json *candidates = document.find("detect");
   if (extends && candidates)
@@ -166,19 +170,19 @@ Expected<std::optional<Json>> ProfileLoader::loadBase(const Json &document) {
 
 /// Puts the fallback's profile in place of its name. A new fallback is another
 /// CPU, so what `base` says about the old one goes.
-Error ProfileLoader::resolveFallback(Json &document,
-                                     std::optional<Json> &base) {
+llvm::Error ProfileLoader::resolveFallback(Json &document,
+                                           std::optional<Json> &base) {
   const Json *fallback = document.find("fallback");
   if (!fallback)
-    return Error::success();
+    return llvm::Error::success();
   if (fallback->string() == "error") {
     // Regions are still lowered for a CPU by every output but a bundle.
     if (std::optional<Json> codegen =
             base ? getEffectiveCodegen(*base) : std::nullopt)
       base->set("codegen", std::move(*codegen));
-    return Error::success();
+    return llvm::Error::success();
   }
-  Expected<Json> cpu =
+  llvm::Expected<Json> cpu =
       fallback->isObject() ? resolve(*fallback) : loadReference(*fallback);
   if (!cpu)
     return cpu.takeError();
@@ -192,16 +196,16 @@ Error ProfileLoader::resolveFallback(Json &document,
   if (base)
     for (StringRef key : {"fallback", "codegen", "cpu_rates"})
       base->erase(key);
-  return Error::success();
+  return llvm::Error::success();
 }
 
-Expected<Json> ProfileLoader::resolve(Json document) {
-  if (Error error = checkProfileOutline(document))
+llvm::Expected<Json> ProfileLoader::resolve(Json document) {
+  if (llvm::Error error = checkProfileOutline(document))
     return error;
-  Expected<std::optional<Json>> base = loadBase(document);
+  llvm::Expected<std::optional<Json>> base = loadBase(document);
   if (!base)
     return base.takeError();
-  if (Error error = resolveFallback(document, *base))
+  if (llvm::Error error = resolveFallback(document, *base))
     return error;
   if (!document.find("name"))
     return document.error("the key 'name' is missing; add it");
@@ -221,55 +225,55 @@ Expected<Json> ProfileLoader::resolve(Json document) {
   return std::move(**base);
 }
 
-Expected<Profile> ProfileLoader::finish(Expected<Json> document) {
+llvm::Expected<Profile> ProfileLoader::finish(llvm::Expected<Json> document) {
   if (!document)
     return document.takeError();
-  Expected<Profile> profile = readResolvedProfile(*document);
+  llvm::Expected<Profile> profile = readResolvedProfile(*document);
   if (!profile)
     return profile;
   for (const std::string &file : filesRead)
-    if (!is_contained(profile->files, file))
+    if (!llvm::is_contained(profile->files, file))
       profile->files.push_back(file);
   return profile;
 }
 
 } // namespace
 
-Expected<Profile> loadProfile(StringRef nameOrPath) {
+llvm::Expected<Profile> loadProfile(StringRef nameOrPath) {
   ProfileLoader loader;
   return loader.finish(loader.load(nameOrPath, nullptr));
 }
 
-Expected<Profile> parseProfile(StringRef text, StringRef file) {
-  Expected<Json> document = Json::parse(text, file);
+llvm::Expected<Profile> parseProfile(StringRef text, StringRef file) {
+  llvm::Expected<Json> document = Json::parse(text, file);
   if (!document)
     return document.takeError();
   ProfileLoader loader;
   return loader.finish(loader.resolve(std::move(*document)));
 }
 
-Error listTargets(raw_ostream &os) {
-  Expected<TargetFiles> files = findNamedTargets();
+llvm::Error listTargets(raw_ostream &os) {
+  llvm::Expected<TargetFiles> files = findNamedTargets();
   if (!files)
     return files.takeError();
   for (const auto &[name, path] : *files) {
-    Expected<Profile> profile = loadProfile(path);
+    llvm::Expected<Profile> profile = loadProfile(path);
     std::string text =
         profile ? profile->description
                 : "(unusable) " + llvm::toString(profile.takeError());
-    os << left_justify(name, 19) << ' ' << StringRef(text).split('\n').first
-       << '\n';
+    os << llvm::left_justify(name, 19) << ' '
+       << StringRef(text).split('\n').first << '\n';
   }
-  return Error::success();
+  return llvm::Error::success();
 }
 
-Expected<Profile> makeRunnable(const Profile &profile) {
+llvm::Expected<Profile> makeRunnable(const Profile &profile) {
   if (canRunHere(profile.codegen))
     return profile;
-  Expected<Json> host = ProfileLoader().load("host", nullptr);
+  llvm::Expected<Json> host = ProfileLoader().load("host", nullptr);
   if (!host)
     return host.takeError();
-  Expected<Json> document = Json::parse(profile.json, profile.name);
+  llvm::Expected<Json> document = Json::parse(profile.json, profile.name);
   if (!document)
     return document.takeError();
   // The CPU's rates and clock stay, so that placement is still the target's.
@@ -278,7 +282,7 @@ Expected<Profile> makeRunnable(const Profile &profile) {
   document->erase("codegen");
   if (std::optional<Json> codegen = getEffectiveCodegen(*host))
     document->set("codegen", std::move(*codegen));
-  Expected<Profile> runnable = readResolvedProfile(*document);
+  llvm::Expected<Profile> runnable = readResolvedProfile(*document);
   if (runnable) {
     runnable->pipeline = profile.pipeline;
     runnable->files = profile.files;

@@ -4,12 +4,13 @@
 #include "lib/Target/Operators.h"
 #include "lib/Target/Properties.h"
 
+#include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 #include "llvm/TargetParser/Triple.h"
 
-using namespace llvm;
+using namespace mlir;
 
 namespace tosac {
 namespace {
@@ -75,8 +76,9 @@ private:
 /// Names go into symbols, file names and tables, so they are kept plain.
 std::string ProfileReader::readName(const Json *value) {
   std::string name = string(value, "unnamed");
-  bool plain = all_of(name, [](char c) {
-    return isAlnum(c) || !isASCII(c) || StringRef("-_.+ ").contains(c);
+  bool plain = llvm::all_of(name, [](char c) {
+    return llvm::isAlnum(c) || !llvm::isASCII(c) ||
+           StringRef("-_.+ ").contains(c);
   });
   if (name.empty() || name.size() > 64 || !plain)
     fail(*value, quote(name) + " cannot be a name; use up to 64 letters, "
@@ -169,8 +171,8 @@ Rates ProfileReader::readRates(const Json &object, Rates rates) {
   read("float_macs_per_cycle", rates.floatMacsPerCycle);
   read("elements_per_cycle", rates.elementsPerCycle);
   if (const Json *block = object.find("block"))
-    copy(readTuple(block, 3, 4096, "height, width, channels"),
-         rates.block.begin());
+    llvm::copy(readTuple(block, 3, 4096, "height, width, channels"),
+               rates.block.begin());
   rates.inputBlock =
       integer(object.find("input_block"), 1, 4096, rates.inputBlock);
   rates.sumBlock = integer(object.find("sum_block"), 1, 4096, rates.sumBlock);
@@ -210,11 +212,12 @@ std::vector<Limit> ProfileReader::readLimits(const Json *value,
     return limits;
   for (const Json &member : value->children()) {
     if (!op.empty() && !hasProperty(op, member.key())) {
-      auto own = make_filter_range(getPropertyNames(), [&](StringRef property) {
-        return hasProperty(op, property);
-      });
+      auto own =
+          llvm::make_filter_range(getPropertyNames(), [&](StringRef property) {
+            return hasProperty(op, property);
+          });
       fail(member, quote(op) + " has no property " + quote(member.key()) +
-                       "; it has: " + join(to_vector(own), ", "));
+                       "; it has: " + llvm::join(llvm::to_vector(own), ", "));
     }
     limits.push_back(readLimit(member, pointer + "/limits"));
   }
@@ -225,15 +228,15 @@ std::string ProfileReader::readTypes(const Json &value, StringRef op) {
   ArrayRef<StringRef> names = getElementTypeNames();
   size_t size = multipliesAndAccumulates(op) ? 3 : 2;
   if (value.isString())
-    return join(SmallVector<StringRef>(
-                    size, names[choice(&value, names, "element type")]),
-                ",");
+    return llvm::join(SmallVector<StringRef>(
+                          size, names[choice(&value, names, "element type")]),
+                      ",");
   std::vector<std::string> types = readChoices(&value, names, "element type");
   if (types.size() != size)
     fail(value, quote(op) + " has " + Twine(size) + " types; write [input, " +
                     (size == 3 ? "weight, " : "") +
                     "output], or one name for all");
-  return join(types, ",");
+  return llvm::join(types, ",");
 }
 
 OpRule ProfileReader::readRule(const Json &value, StringRef op,
@@ -258,7 +261,7 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
     fail(*value.find("fuses"),
          "too many fused ops; the limit is " + Twine(mostFused));
   for (const std::string &next : rule.followedBy)
-    if (!is_contained(rule.fuses, next))
+    if (!llvm::is_contained(rule.fuses, next))
       fail(*value.find("followed_by"),
            "an op that must follow must also be fused; add " + quote(next) +
                " to \"fuses\"");
@@ -296,7 +299,7 @@ Unit ProfileReader::readUnit(const Json &value, size_t index) {
       rules.push_back(readRule(op, op.key(), unit, pointer));
       continue;
     }
-    for (auto [alternative, rule] : enumerate(readNonEmptyArray(&op)))
+    for (auto [alternative, rule] : llvm::enumerate(readNonEmptyArray(&op)))
       rules.push_back(readRule(rule, op.key(), unit,
                                pointer + "/" + std::to_string(alternative)));
   }
@@ -324,7 +327,7 @@ CodegenProfile ProfileReader::readCodegen(const std::optional<Json> &block) {
                         "l1_bytes", "l2_bytes"}))
     return codegen;
   codegen.triple =
-      Triple::normalize(string(block->find("triple"), codegen.triple));
+      llvm::Triple::normalize(string(block->find("triple"), codegen.triple));
   codegen.cpu = string(block->find("cpu"), codegen.cpu);
   for (const std::string &feature : strings(block->find("features")))
     codegen.features.push_back(
@@ -333,7 +336,7 @@ CodegenProfile ProfileReader::readCodegen(const std::optional<Json> &block) {
   codegen.abi = string(block->find("abi"));
   const Json *bits = block->find("vector_bits");
   codegen.vectorBits = integer(bits, 32, 512, codegen.vectorBits);
-  if (!isPowerOf2_32(codegen.vectorBits))
+  if (!llvm::isPowerOf2_32(codegen.vectorBits))
     fail(*bits, "expected 32, 64, 128, 256 or 512, found " + bits->str());
   codegen.vectorRegisters =
       integer(block->find("vector_registers"), 4, 128, codegen.vectorRegisters);
@@ -379,7 +382,7 @@ void ProfileReader::readCpu(const Json &document, Profile &profile) {
 }
 
 void ProfileReader::checkNamesDiffer(ArrayRef<Json> objects, StringRef taken) {
-  StringSet<> names = {taken};
+  llvm::StringSet<> names = {taken};
   for (const Json &object : objects)
     if (const Json *name = object.find("name");
         name && !names.insert(name->string()).second)
@@ -393,7 +396,7 @@ Profile ProfileReader::read(const Json &document) {
   profile.description = string(document.find("description"));
   profile.sources = strings(document.find("sources"));
   profile.tosa = readSubset(document.find("tosa"));
-  for (auto [index, unit] : enumerate(array(document.find("units"))))
+  for (auto [index, unit] : llvm::enumerate(array(document.find("units"))))
     profile.units.push_back(readUnit(unit, index));
   readRewrites(document.find("rewrites"), profile);
   profile.applyScale = readApplyScale(document.find("apply_scale"));
@@ -411,7 +414,7 @@ Profile ProfileReader::read(const Json &document) {
 
 } // namespace
 
-Error checkProfileOutline(const Json &document) {
+llvm::Error checkProfileOutline(const Json &document) {
   JsonReader reader;
   reader.version(document, newestProfileSchema);
   reader.object(&document, {"$schema", "schema", "name", "description",
@@ -422,10 +425,10 @@ Error checkProfileOutline(const Json &document) {
   return reader.takeError();
 }
 
-Expected<Profile> readResolvedProfile(const Json &document) {
+llvm::Expected<Profile> readResolvedProfile(const Json &document) {
   ProfileReader reader;
   Profile profile = reader.read(document);
-  if (Error error = reader.takeError())
+  if (llvm::Error error = reader.takeError())
     return error;
   profile.json = document.str() + "\n";
   if (profile.json.size() > Json::maxBytes)
@@ -453,15 +456,16 @@ bool looksLikePath(StringRef name) {
 }
 
 std::string resolvePath(const Json &value) {
-  if (sys::path::is_absolute(value.string()))
+  if (llvm::sys::path::is_absolute(value.string()))
     return value.string().str();
-  SmallString<128> path = sys::path::parent_path(value.file());
-  sys::path::append(path, value.string());
+  SmallString<128> path = llvm::sys::path::parent_path(value.file());
+  llvm::sys::path::append(path, value.string());
   return path.str().str();
 }
 
 Policy Profile::policy(StringRef rewrite) const {
-  assert(is_contained(rewriteNames, rewrite) && "not the name of a rewrite");
+  assert(llvm::is_contained(rewriteNames, rewrite) &&
+         "not the name of a rewrite");
   auto found = rewrites.find(rewrite);
   return found == rewrites.end() ? Policy::Never : found->second;
 }
