@@ -30,26 +30,43 @@ struct Spelling {
 } // namespace
 
 static bool containsAny(StringRef line, ArrayRef<StringRef> marks) {
-  return llvm::any_of(marks, [&](StringRef mark) { return line.contains(mark); });
+  return llvm::any_of(marks,
+                      [&](StringRef mark) { return line.contains(mark); });
 }
 
 static bool isTosa080(StringRef line) {
-  if (containsAny(line, {"conv2d", "conv3d", "avg_pool2d"}) && line.contains("stride =") && line.contains("->") && !line.contains("acc_type"))
+  if (containsAny(line, {"conv2d", "conv3d", "avg_pool2d"}) &&
+      line.contains("stride =") && line.contains("->") &&
+      !line.contains("acc_type"))
     return true;
-  return containsAny(line, {"new_shape =", "quantization_info", "min_int =", "min_fp =", "double_round =", "input_zp =", "out_shape =", "start = array", "multiples = array", "scale = array", "{shift =", "{value = dense", "tosa.int_div", "tosa.div ", "tosa.fully_connected"});
+  return containsAny(
+      line, {"new_shape =", "quantization_info", "min_int =", "min_fp =",
+             "double_round =", "input_zp =", "out_shape =", "start = array",
+             "multiples = array", "scale = array", "{shift =", "{value = dense",
+             "tosa.int_div", "tosa.div ", "tosa.fully_connected"});
 }
 
 static bool isNewerSyntax(StringRef line) {
-  return containsAny(line, {" values(", " pad([", " stride([", " perms([", " axis(", " min_val(", " scale32(", " round(", " inverse(", " mode<", " nan_mode<", " acc_type(", " local_bound(", " operator_name(", " input_unsigned("});
+  return containsAny(line,
+                     {" values(", " pad([", " stride([", " perms([", " axis(",
+                      " min_val(", " scale32(", " round(", " inverse(",
+                      " mode<", " nan_mode<", " acc_type(", " local_bound(",
+                      " operator_name(", " input_unsigned("});
 }
 
 /// MLIR 22 still reads a quoted mode in the custom syntax.
-static bool hasQuotedMode(StringRef line) { return line.contains("\"tosa.") && line.contains("mode = \""); }
+static bool hasQuotedMode(StringRef line) {
+  return line.contains("\"tosa.") && line.contains("mode = \"");
+}
 
 constexpr Spelling otherSpellings[] = {
-    {isTosa080, "this is TOSA 0.80, which is not read; export the model again with a converter that writes TOSA 1.0"},
-    {isNewerSyntax, "this is the custom syntax of a newer MLIR, as in LLVM 24; print it in the generic form, which both versions read: tosa-opt --mlir-print-op-generic"},
-    {hasQuotedMode, "this is the syntax of MLIR 21, which put modes in quotes; print it in the custom syntax, or export the model again"},
+    {isTosa080, "this is TOSA 0.80, which is not read; export the model again "
+                "with a converter that writes TOSA 1.0"},
+    {isNewerSyntax, "this is the custom syntax of a newer MLIR, as in LLVM 24; "
+                    "print it in the generic form, which both versions read: "
+                    "tosa-opt --mlir-print-op-generic"},
+    {hasQuotedMode, "this is the syntax of MLIR 21, which put modes in quotes; "
+                    "print it in the custom syntax, or export the model again"},
 };
 
 static Location getLocAt(const ModelFile &file, size_t offset) {
@@ -62,8 +79,7 @@ static std::optional<ReadError> findOtherVersion(const ModelFile &file) {
     for (StringRef line : llvm::split(file.bytes, '\n')) {
       StringRef code = line.take_front(1000).split("//").first;
       size_t column = code.find("tosa.");
-      if (column != StringRef::npos &&
-          spelling.matches(code))
+      if (column != StringRef::npos && spelling.matches(code))
         return ReadError{
             getLocAt(file, line.data() - file.bytes.data() + column),
             spelling.explanation};

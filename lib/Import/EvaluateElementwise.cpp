@@ -336,7 +336,8 @@ static std::optional<Constant> evaluateRescale(const Evaluation &evaluation,
     return isUnsigned ? static_cast<int64_t>(tensor.getBits(i))
                       : tensor.getInt(i);
   };
-  bool fromUnsigned = op.getInputUnsigned(), toUnsigned = op.getOutputUnsigned();
+  bool fromUnsigned = op.getInputUnsigned(),
+       toUnsigned = op.getOutputUnsigned();
   bool roundsTwice = op.getRoundingMode() == tosa::RoundingMode::DOUBLE_ROUND;
   unsigned width = evaluation.type.getElementTypeBitWidth();
   int64_t channels = in[1].size();

@@ -42,8 +42,8 @@ static FailureOr<func::FuncOp> chooseEntry(ModuleOp module, StringRef name) {
     if (func::FuncOp named = findNamed(name))
       return named;
     return emitError(module.getLoc())
-           << "the model has no function '" << name
-           << "'; give --entry one of " << listFunctionNames(functions);
+           << "the model has no function '" << name << "'; give --entry one of "
+           << listFunctionNames(functions);
   }
 
   llvm::StringSet<> called;
@@ -93,7 +93,7 @@ private:
     if (auto found = sizes.find(function); found != sizes.end())
       return found->second;
     if (!function.getBody().hasOneBlock() ||
- !isa<func::ReturnOp>(function.front().back()))
+        !isa<func::ReturnOp>(function.front().back()))
       return emitError(function.getLoc())
              << "function '" << function.getName()
              << "' needs a body of one block; use 'tosa.custom' for outside "
@@ -143,8 +143,9 @@ private:
     mapping.map(body.getArguments(), call.getOperands());
     OpBuilder builder(call);
     for (Operation &op : body.without_terminator())
-      builder.clone(op, mapping)->walk(
-          [&](func::CallOp nested) { calls.push_back(nested); });
+      builder.clone(op, mapping)->walk([&](func::CallOp nested) {
+        calls.push_back(nested);
+      });
     for (auto [result, returned] :
          llvm::zip_equal(call.getResults(), body.back().getOperands()))
       result.replaceAllUsesWith(mapping.lookup(returned));

@@ -10,8 +10,8 @@
 using namespace mlir;
 using namespace tosac;
 
-static bool requireAtLeast(Rule &rule, ArrayRef<int64_t> values,
-                           StringRef role, int64_t least) {
+static bool requireAtLeast(Rule &rule, ArrayRef<int64_t> values, StringRef role,
+                           int64_t least) {
   return rule.require(llvm::all_of(values,
                                    [&](int64_t value) {
                                      return value >= least &&
@@ -49,7 +49,8 @@ static void appendWindowCounts(Rule &rule, Extents &output,
   }
 }
 
-template <typename PoolOp> static void checkPool(Rule &rule, PoolOp op) {
+template <typename PoolOp>
+static void checkPool(Rule &rule, PoolOp op) {
   Extents input = rule.getRanked(op.getInput(), "an input", 4);
   ArrayRef<int64_t> kernel = op.getKernel(), pad = op.getPad();
   if (!requireAtLeast(rule, kernel, "kernel", 1))
@@ -78,7 +79,8 @@ static int64_t checkChannels(Rule &rule, ConvOp op, int64_t channels) {
 
 constexpr StringLiteral inputChannelsName = "the channels of input and weight";
 
-template <typename ConvOp> static void checkConv(Rule &rule, ConvOp op) {
+template <typename ConvOp>
+static void checkConv(Rule &rule, ConvOp op) {
   size_t axes = op.getStride().size();
   Extents input = rule.getRanked(op.getInput(), "an input", axes + 2);
   Extents weight = rule.getRanked(op.getWeight(), "a weight", axes + 2);

@@ -23,7 +23,8 @@ inline constexpr uint64_t maxTensorBytes = uint64_t{2} << 30;
 inline constexpr unsigned maxTensorRank = 32;
 
 /// The bytes of a tensor, or nothing if they exceed `maxTensorBytes` or
-/// overflow. An open extent counts as 1; extents must not otherwise be negative.
+/// overflow. An open extent counts as 1; extents must not otherwise be
+/// negative.
 std::optional<uint64_t> getBytesWithinLimit(llvm::ArrayRef<int64_t> shape,
                                             unsigned elementBytes);
 
