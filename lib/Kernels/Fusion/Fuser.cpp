@@ -25,8 +25,6 @@ public:
     program.extents.assign(extents.begin(), extents.end());
   }
 
-  /// Checks and loop indices stay out of kernels that are tiled for a
-  /// contraction.
   bool isForContraction = false;
 
   std::unique_ptr<Group> fromRoot(Operation *root, const Nest &nest);
@@ -74,7 +72,7 @@ bool Fuser::Builder::mayAbsorb(Operation *op, const Nest &nest) const {
          !isa<tensor::InsertSliceOp>(op) &&
          nest.points() >= llvm::product_of(program.extents) &&
          scalarOps < kMaxGroupScalarOps &&
-         !(isForContraction && (nest.hasChecks || !nest.indexedLoops.empty()));
+         (!isForContraction || nest.fitsInTile());
 }
 
 void Fuser::Builder::chooseMembers() {
@@ -261,8 +259,7 @@ SmallVector<Operation *> Fuser::findTailEnds(Operation *contraction) {
     }
     op = pending.empty() ? nullptr : pending.extract(pending.begin()).mapped();
     const Nest *nest = op ? nestOf(op) : nullptr;
-    if (!nest || !nest->isElementwise() || nest->hasChecks ||
-        !nest->indexedLoops.empty() ||
+    if (!nest || !nest->isElementwise() || !nest->fitsInTile() ||
         (owners.contains(op) && owners.at(op) != contraction))
       break;
     unsigned bits = std::max(

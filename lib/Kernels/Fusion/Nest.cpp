@@ -57,9 +57,9 @@ static bool isKernelScalarOp(Operation *op, Block *body, int depth) {
       return false;
   } else if (!isa<linalg::IndexOp, linalg::YieldOp, tosa::ApplyScaleOp,
                   cf::AssertOp>(op) &&
-             !(isa_and_present<arith::ArithDialect, math::MathDialect>(
-                   op->getDialect()) &&
-               op->getNumResults() == 1)) {
+             (!isa_and_present<arith::ArithDialect, math::MathDialect>(
+                  op->getDialect()) ||
+              op->getNumResults() != 1)) {
     return false;
   }
   return llvm::all_of(scalars, [&](Value operand) {

@@ -29,6 +29,9 @@ struct Nest {
     return reductionLoops.empty() && writes.size() == 1;
   }
 
+  /// Checks and loop indices stay out of a contraction's kernel.
+  bool fitsInTile() const { return !hasChecks && indexedLoops.empty(); }
+
   Shape extents;
   llvm::SmallVector<int> reductionLoops;
   /// The inputs that are used, and for each result, where it starts from.

@@ -47,9 +47,9 @@ void Epilogue::peelStart(std::vector<int64_t> correction) {
           return std::get<0>(strides) == 0 || std::get<1>(strides) != 0;
         });
   };
-  if (term->kind != Kind::Constant &&
-      !(term->kind == Kind::Load && term->operands.empty() &&
-        isPerChannel(term->form)))
+  bool isBias = term->kind == Kind::Load && term->operands.empty() &&
+                isPerChannel(term->form);
+  if (term->kind != Kind::Constant && !isBias)
     return;
   started = user;
   initial = isInteger ? graph.binary(Kind::Add, term, initial) : term;
