@@ -86,15 +86,24 @@ def run_bundle(bundle, c_compiler, given, result):
     return len(finished)
 
 
+def write_profile(target, scratch):
+    """This machine stands in for the fallback CPU, at that CPU's speed, to keep the split."""
+    profile = {"schema": 1, "name": "here", "extends": target}
+    printed = subprocess.check_output(["tosa-compile", f"--target={target}", "--print-target"])
+    if cpu := json.loads(printed).get("fallback"):
+        speed = {key: cpu[key] for key in ("clock_hz", "cpu_rates")}
+        stand_in = {"schema": 1, "name": "stand-in", "extends": "host", **speed}
+        (scratch / "stand-in.json").write_text(json.dumps(stand_in))
+        profile["fallback"] = "./stand-in.json"
+    (scratch / "here.json").write_text(json.dumps(profile))
+
+
 def check(c_compiler, target, folder, scratch):
     is_case = (folder / "case.json").exists()
     facts = json.loads((folder / "case.json").read_text()) if is_case else {}
     names = ("set0/input0.npy", "set0/output0.npy") if is_case else ("input.npy", "expected.npy")
     given, expected = (np.load(folder / name) for name in names)
-    profile = {"schema": 1, "name": "here", "extends": target}
-    if target != "generic":
-        profile["fallback"] = "host"
-    (scratch / "here.json").write_text(json.dumps(profile))
+    write_profile(target, scratch)
     flags = ["--target=here.json", "--input-shape=" + "x".join(map(str, given.shape))]
     command = ["tosa-compile", folder / "model.mlir", *flags, "--emit=bundle", "-o", "bundle"]
     subprocess.run(command, cwd=scratch, check=True)
