@@ -43,9 +43,11 @@ if config.sanitizers:
     config.available_features.add("sanitizers")
     # A finding aborts, so that it cannot pass for a refusal's exit status 1. MLIR's libraries are
     # not instrumented, so they do not undo the poisoning that its inline allocators do.
-    # The leak checker needs ptrace, which many containers forbid.
+    # The leak checker needs ptrace, which many containers forbid. At a thread's end ASan would
+    # unmap its signal stack, which LLVM has replaced by one of its own.
     config.environment["ASAN_OPTIONS"] = (
         "abort_on_error=1:allow_user_poisoning=0:detect_container_overflow=0:detect_leaks=0"
+        ":use_sigaltstack=0"
     )
     config.environment["UBSAN_OPTIONS"] = "abort_on_error=1:print_stacktrace=1"
 

@@ -75,7 +75,9 @@ static void eraseBufferOperands(Operation *op) {
   llvm::BitVector erased;
   for (Type type : op->getOperandTypes())
     erased.push_back(isBufferType(type));
-  op->eraseOperands(erased);
+  // An op that never has operands has no storage to erase them from.
+  if (erased.any())
+    op->eraseOperands(erased);
 }
 
 /// Rebuilds `op` without the memrefs that it carried, which are unused now.
