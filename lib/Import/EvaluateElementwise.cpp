@@ -4,6 +4,7 @@
 // that is the correctly rounded result.
 
 #include "lib/Import/Evaluate.h"
+#include "lib/Support/Scale.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -206,15 +207,11 @@ static std::optional<Constant> evaluateFunction(const Evaluation &evaluation,
   });
 }
 
-/// The specification's `(product + round) >> shift`, where that fits an i32.
-static std::optional<int64_t> scaleProduct(int64_t product, int64_t shift,
-                                           int64_t extraRound = 0) {
-  int64_t rounded = 0;
-  if (llvm::AddOverflow(product, (int64_t{1} << (shift - 1)) + extraRound,
-                        rounded) ||
-      !llvm::isInt<32>(rounded >> shift))
+/// A scaled value that leaves 32 bits is unpredictable.
+static std::optional<int64_t> requireI32(Wide value) {
+  if (value < INT32_MIN || value > INT32_MAX)
     return std::nullopt;
-  return rounded >> shift;
+  return static_cast<int64_t>(value);
 }
 
 static std::optional<Constant> evaluateMul(const Evaluation &evaluation) {
@@ -225,7 +222,7 @@ static std::optional<Constant> evaluateMul(const Evaluation &evaluation) {
   if (shift < 0 || shift > 63 || !in[0].getElementType().isInteger(32))
     return std::nullopt;
   return mapPairs(evaluation, in.take_front(2), [&](int64_t i, int64_t j) {
-    return scaleProduct(in[0].getInt(i) * in[1].getInt(j), shift);
+    return requireI32(applyScale(in[0].getInt(i), in[1].getInt(j), shift));
   });
 }
 
@@ -347,11 +344,8 @@ static std::optional<Constant> evaluateRescale(const Evaluation &evaluation,
     int64_t shift = in[2].getInt(i % channels);
     if (multiplier < 0 || shift < 2 || shift > 62)
       return std::nullopt;
-    int64_t nudge = !roundsTwice || shift <= 31 ? 0
-                    : value >= 0                ? 1 << 30
-                                                : -(1 << 30);
     std::optional<int64_t> scaled =
-        scaleProduct(value * multiplier, shift, nudge);
+        requireI32(applyScale(value, multiplier, shift, roundsTwice));
     if (!scaled)
       return std::nullopt;
     int64_t result = *scaled + read(in[4], 0, toUnsigned);

@@ -1,5 +1,7 @@
 #include "lib/Rewrite/Scaling.h"
 
+#include "lib/Support/Scale.h"
+
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
@@ -42,10 +44,9 @@ std::optional<int64_t> Scaling::apply(int64_t value) const {
       !llvm::isIntN(std::min<int64_t>(shift, 32), value))
     return std::nullopt;
 
-  int64_t round = int64_t{1} << (shift - 1);
-  if (doubleRound && shift > 31)
-    round += value >= 0 ? 1 << 30 : -(1 << 30);
-  int64_t result = ((value * multiplier + round) >> shift) + outputZp;
+  int64_t result =
+      static_cast<int64_t>(applyScale(value, multiplier, shift, doubleRound)) +
+      outputZp;
   if (!outputUnsigned)
     return std::clamp(result, llvm::minIntN(outputBits),
                       llvm::maxIntN(outputBits));

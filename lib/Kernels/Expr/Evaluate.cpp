@@ -8,14 +8,6 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-static Wide evaluateScale(Wide value, Wide multiplier, int64_t shift,
-                          bool doubleRound) {
-  Wide round = Wide(1) << (shift - 1);
-  if (doubleRound && shift > 31)
-    round += value >= 0 ? 1 << 30 : -(1 << 30);
-  return (value * multiplier + round) >> shift;
-}
-
 static std::optional<Wide> evaluateExactly(const Expr &node,
                                            ArrayRef<int64_t> operands) {
   if (operands.empty())
@@ -52,7 +44,7 @@ static std::optional<Wide> evaluateExactly(const Expr &node,
   case Kind::Scale:
     if (x[2] < 1 || x[2] > 63)
       return std::nullopt;
-    return evaluateScale(a, x[1], x[2], node.value);
+    return applyScale(x[0], x[1], x[2], node.value);
   case Kind::Compare:
     return arith::applyCmpPredicate(arith::CmpIPredicate(node.value),
                                     APInt(64, x[0], true),

@@ -8,6 +8,7 @@
 #define TOSAC_LIB_KERNELS_EXPR_EXPR_H
 
 #include "lib/Kernels/Expr/Form.h"
+#include "lib/Support/Scale.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/BuiltinTypes.h"
@@ -17,9 +18,6 @@
 #include <vector>
 
 namespace tosac::kernel {
-
-/// Holds any product or shift of two 64-bit integers.
-using Wide = __int128;
 
 /// The integers from `min` to `max`, both included.
 struct Range {
