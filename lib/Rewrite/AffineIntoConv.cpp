@@ -3,17 +3,11 @@
 // is how a batch norm arrives. A transpose may stand between them.
 
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 #include <cmath>
 #include <cstring>
-
-namespace tosac {
-#define GEN_PASS_DEF_AFFINEINTOCONVPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -173,16 +167,6 @@ struct AffineIntoConv : OptionalOpRewrite<ConvOp> {
   LogicalResult build(ConvOp, const Candidate &chain,
                       Draft &draft) const override {
     return foldAffines(chain, draft);
-  }
-};
-
-struct AffineIntoConvPass
-    : tosac::impl::AffineIntoConvPassBase<AffineIntoConvPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populateAffineIntoConvPatterns)))
-      signalPassFailure();
   }
 };
 

@@ -22,6 +22,7 @@ tosac_add_library(Rewrite
     Padding.cpp
     RemarkDecisions.cpp
     RemoveTransposes.cpp
+    RewritePasses.cpp
     Scaling.cpp
     SliceOfConcat.cpp
     Steering.cpp

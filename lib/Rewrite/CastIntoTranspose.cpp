@@ -4,17 +4,11 @@
 
 #include "lib/Import/Signature.h"
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_CASTINTOTRANSPOSEPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -178,16 +172,6 @@ struct CastIntoTranspose : OptionalRewrite {
               PatternRewriter &rewriter) const override {
     if (auto cast = replacements.front().getDefiningOp<tensor::CastOp>())
       sinkCast(cast, rewriter);
-  }
-};
-
-struct CastIntoTransposePass
-    : tosac::impl::CastIntoTransposePassBase<CastIntoTransposePass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy,
-                          populateCastIntoTransposePatterns)))
-      signalPassFailure();
   }
 };
 

@@ -3,14 +3,8 @@
 
 #include "lib/Rewrite/Convolutions.h"
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_CONV1X1TOMATMULPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -61,16 +55,6 @@ struct Conv1x1ToMatmul : OptionalOpRewrite<tosa::Conv2DOp> {
     sums = draft.addBias(draft.cast(sums, getScalarType(conv)), conv.getBias());
     draft.replace(conv, draft.reshape(sums, getExtents(conv)));
     return success();
-  }
-};
-
-struct Conv1x1ToMatmulPass
-    : tosac::impl::Conv1x1ToMatmulPassBase<Conv1x1ToMatmulPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy,
-                          populateConv1x1ToMatmulPatterns)))
-      signalPassFailure();
   }
 };
 

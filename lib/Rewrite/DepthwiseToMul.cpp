@@ -3,14 +3,8 @@
 
 #include "lib/Rewrite/Convolutions.h"
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_DEPTHWISETOMULPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -94,16 +88,6 @@ struct DepthwiseToMul : OptionalOpRewrite<tosa::DepthwiseConv2DOp> {
       products = draft.reshape(products, getExtents(conv));
     draft.replace(conv, draft.addBias(products, conv.getBias()));
     return success();
-  }
-};
-
-struct DepthwiseToMulPass
-    : tosac::impl::DepthwiseToMulPassBase<DepthwiseToMulPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populateDepthwiseToMulPatterns)))
-      signalPassFailure();
   }
 };
 

@@ -2,15 +2,9 @@
 // rescale(rescale(x)) => x    where the second undoes the first
 
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 #include "lib/Rewrite/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_DROPIDENTITIESPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -51,16 +45,6 @@ struct DropIdentities : OptionalOpRewrite<tosa::RescaleOp> {
                       Draft &draft) const override {
     draft.replace(rescale, chain.back()->getOperand(0));
     return success();
-  }
-};
-
-struct DropIdentitiesPass
-    : tosac::impl::DropIdentitiesPassBase<DropIdentitiesPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populateDropIdentitiesPatterns)))
-      signalPassFailure();
   }
 };
 

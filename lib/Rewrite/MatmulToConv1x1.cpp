@@ -4,14 +4,8 @@
 
 #include "lib/Rewrite/Convolutions.h"
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_MATMULTOCONV1X1PASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -116,16 +110,6 @@ struct MatmulToConv1x1 : OptionalOpRewrite<tosa::MatMulOp> {
         /*stride=*/{1, 1}, /*dilation=*/{1, 1}, output);
     draft.replace(result, draft.reshape(conv, getExtents(result)));
     return success();
-  }
-};
-
-struct MatmulToConv1x1Pass
-    : tosac::impl::MatmulToConv1x1PassBase<MatmulToConv1x1Pass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy,
-                          populateMatmulToConv1x1Patterns)))
-      signalPassFailure();
   }
 };
 

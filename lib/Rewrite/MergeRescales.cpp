@@ -4,17 +4,11 @@
 // The inputs have 8 bits, so each instance is proved by trying every pair.
 
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 #include "lib/Rewrite/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 #include <array>
-
-namespace tosac {
-#define GEN_PASS_DEF_MERGERESCALESPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -186,16 +180,6 @@ struct MergeRescales : OptionalOpRewrite<AddOp> {
     draft.replace(chains[2].back(),
                   buildMerged(draft, chains[2], sum, merged[2].front().scale));
     return success();
-  }
-};
-
-struct MergeRescalesPass
-    : tosac::impl::MergeRescalesPassBase<MergeRescalesPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populateMergeRescalesPatterns)))
-      signalPassFailure();
   }
 };
 

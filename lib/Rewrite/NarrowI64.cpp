@@ -6,7 +6,6 @@
 // them, are assumed to: that is what a profile states by asking for this.
 
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "llvm/ADT/DenseSet.h"
@@ -15,11 +14,6 @@
 
 #include <algorithm>
 #include <cmath>
-
-namespace tosac {
-#define GEN_PASS_DEF_NARROWI64PASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -270,14 +264,6 @@ struct NarrowI64 : OptionalRewrite {
                                          getScalarType(result)));
     }
     return success();
-  }
-};
-
-struct NarrowI64Pass : tosac::impl::NarrowI64PassBase<NarrowI64Pass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy, populateNarrowI64Patterns)))
-      signalPassFailure();
   }
 };
 

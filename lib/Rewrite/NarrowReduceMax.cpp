@@ -4,14 +4,8 @@
 // rounding term does not fall as the value rises, and it saturates.
 
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_NARROWREDUCEMAXPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -60,16 +54,6 @@ struct NarrowReduceMax : OptionalOpRewrite<tosa::ReduceMaxOp> {
         draft, getTensorType(source).clone(shape), source, max.getAxis());
     draft.replace(max, draft.cloneOnto(widen, narrow, shape)->getResult(0));
     return success();
-  }
-};
-
-struct NarrowReduceMaxPass
-    : tosac::impl::NarrowReduceMaxPassBase<NarrowReduceMaxPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy,
-                          populateNarrowReduceMaxPatterns)))
-      signalPassFailure();
   }
 };
 

@@ -5,17 +5,11 @@
 // An interpolating table is far dearer to an NPU than a plain one.
 
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 #include "lib/Rewrite/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 #include <numeric>
-
-namespace tosac {
-#define GEN_PASS_DEF_NARROWTABLESPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -138,15 +132,6 @@ struct NarrowTables : OptionalOpRewrite<tosa::RescaleOp> {
       draft.replace(table, *result);
     }
     return success();
-  }
-};
-
-struct NarrowTablesPass : tosac::impl::NarrowTablesPassBase<NarrowTablesPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populateNarrowTablesPatterns)))
-      signalPassFailure();
   }
 };
 

@@ -1,7 +1,6 @@
 #include "lib/Rewrite/OptionalRewrite.h"
 
 #include "lib/Rewrite/Steering.h"
-#include "lib/Support/UpstreamPolicy.h"
 #include "lib/Target/Support.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -179,11 +178,6 @@ RewriteOutcome Trial::decide() {
   llvm_unreachable("unknown policy");
 }
 
-static const Profile &getProfileWithoutLimits() {
-  static const Profile profile;
-  return profile;
-}
-
 OptionalRewrite::OptionalRewrite(StringRef rootName, MLIRContext *context,
                                  RewriteTraits traits, Steering *steering)
     : RewritePattern(rootName, /*benefit=*/1, context), traits(traits),
@@ -223,31 +217,5 @@ OptionalRewrite::matchAndRewrite(Operation *root,
         op->setAttr(madeByAttrName, rewriter.getStringAttr(traits.name));
     });
   finish(trial.draft->commit(rewriter), rewriter);
-  return success();
-}
-
-LogicalResult tosac::runRewrite(ModuleOp module, StringRef policy,
-                                PopulateFunction populate) {
-  std::optional<Policy> forced;
-  for (Policy known : {Policy::Always, Policy::Never, Policy::IfUnsupported})
-    if (policy == toString(known))
-      forced = known;
-  if (!policy.empty() && !forced)
-    return emitError(module.getLoc())
-           << "unknown policy '" << policy
-           << "'; use always, never or if-unsupported";
-
-  const Profile *profile = forced && !module->hasAttr(profileAttrName)
-                               ? &getProfileWithoutLimits()
-                               : getProfile(module);
-  if (!profile)
-    return failure();
-
-  Steering steering(*profile, forced);
-  RewritePatternSet patterns(module.getContext());
-  populate(patterns, &steering);
-  if (failed(applyPatterns(module, std::move(patterns), &steering)))
-    return failure();
-  appendDecisions(module, steering.getDecisions());
   return success();
 }

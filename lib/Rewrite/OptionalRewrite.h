@@ -89,14 +89,6 @@ public:
   }
 };
 
-using PopulateFunction = void (*)(mlir::RewritePatternSet &, Steering *);
-
-/// The body of a rewrite's pass: applies the patterns as the module's profile
-/// says, and records the decisions. `policy`, unless empty, overrides the
-/// profile's, which may then be absent.
-mlir::LogicalResult runRewrite(mlir::ModuleOp module, llvm::StringRef policy,
-                               PopulateFunction populate);
-
 } // namespace tosac
 
 #endif // TOSAC_LIB_REWRITE_OPTIONALREWRITE_H

@@ -7,15 +7,9 @@
 #include "lib/Rewrite/Convolutions.h"
 #include "lib/Rewrite/OptionalRewrite.h"
 #include "lib/Rewrite/Padding.h"
-#include "lib/Rewrite/Passes.h"
 #include "lib/Rewrite/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_PADINTOAVGPOOLPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -64,16 +58,6 @@ struct PadIntoAvgPool : OptionalOpRewrite<tosa::AvgPool2dOp> {
                                      pool.getOutputZp(),
                                      tosa::RoundingMode::SINGLE_ROUND));
     return success();
-  }
-};
-
-struct PadIntoAvgPoolPass
-    : tosac::impl::PadIntoAvgPoolPassBase<PadIntoAvgPoolPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populatePadIntoAvgPoolPatterns)))
-      signalPassFailure();
   }
 };
 

@@ -2,14 +2,8 @@
 
 #include "lib/Rewrite/OptionalRewrite.h"
 #include "lib/Rewrite/Padding.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_PADINTOCONVPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -34,14 +28,6 @@ struct PadIntoConv : OptionalOpRewrite<ConvOp> {
       return failure();
     absorbPad(draft, conv, pad, *padding);
     return success();
-  }
-};
-
-struct PadIntoConvPass : tosac::impl::PadIntoConvPassBase<PadIntoConvPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy, populatePadIntoConvPatterns)))
-      signalPassFailure();
   }
 };
 

@@ -2,14 +2,8 @@
 
 #include "lib/Rewrite/OptionalRewrite.h"
 #include "lib/Rewrite/Padding.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_PADINTOMAXPOOLPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -64,16 +58,6 @@ struct PadIntoMaxPool : OptionalOpRewrite<tosa::MaxPool2dOp> {
           "the pool ignores NaN, so the pad value would win a window of NaNs");
     absorbPad(draft, pool, pad, *padding);
     return success();
-  }
-};
-
-struct PadIntoMaxPoolPass
-    : tosac::impl::PadIntoMaxPoolPassBase<PadIntoMaxPoolPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populatePadIntoMaxPoolPatterns)))
-      signalPassFailure();
   }
 };
 

@@ -6,14 +6,8 @@
 
 #include "lib/Rewrite/LayoutRegion.h"
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_REMOVETRANSPOSESPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -49,16 +43,6 @@ struct RemoveTransposes : OptionalOpRewrite<tosa::TransposeOp> {
     draft.note(removed == 1 ? Twine("it saves 1 transpose")
                             : "it saves " + Twine(removed) + " transposes");
     return success();
-  }
-};
-
-struct RemoveTransposesPass
-    : tosac::impl::RemoveTransposesPassBase<RemoveTransposesPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy,
-                          populateRemoveTransposesPatterns)))
-      signalPassFailure();
   }
 };
 

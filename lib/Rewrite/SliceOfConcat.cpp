@@ -2,14 +2,8 @@
 // as the slice needs.
 
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_SLICEOFCONCATPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -82,16 +76,6 @@ struct SliceOfConcat : OptionalOpRewrite<tosa::SliceOp> {
         wanted = ShapedType::isStatic(extent) ? extent - first : extent;
     draft.replace(slice, draft.slice(source, *start, *size));
     return success();
-  }
-};
-
-struct SliceOfConcatPass
-    : tosac::impl::SliceOfConcatPassBase<SliceOfConcatPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populateSliceOfConcatPatterns)))
-      signalPassFailure();
   }
 };
 

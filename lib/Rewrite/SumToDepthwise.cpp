@@ -3,15 +3,9 @@
 
 #include "lib/Rewrite/Convolutions.h"
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 #include "lib/Rewrite/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-
-namespace tosac {
-#define GEN_PASS_DEF_SUMTODEPTHWISEPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -90,16 +84,6 @@ struct SumToDepthwise : OptionalOpRewrite<tosa::ReduceSumOp> {
       return failure();
     draft.replace(result, *total);
     return success();
-  }
-};
-
-struct SumToDepthwisePass
-    : tosac::impl::SumToDepthwisePassBase<SumToDepthwisePass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(
-            runRewrite(getOperation(), policy, populateSumToDepthwisePatterns)))
-      signalPassFailure();
   }
 };
 

@@ -9,16 +9,10 @@
 
 #include "lib/Rewrite/Convolutions.h"
 #include "lib/Rewrite/OptionalRewrite.h"
-#include "lib/Rewrite/Passes.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 #include <algorithm>
-
-namespace tosac {
-#define GEN_PASS_DEF_TRANSPOSECONVTOCONVPASS
-#include "lib/Rewrite/Passes.h.inc"
-} // namespace tosac
 
 using namespace mlir;
 using namespace tosac;
@@ -183,16 +177,6 @@ struct TransposeConvToConv : OptionalOpRewrite<tosa::TransposeConv2DOp> {
     bool phases = strided && draft.getForm() == 0 && canSplitIntoPhases(op);
     draft.replace(op, phases ? buildPhases(draft, op) : buildSpread(draft, op));
     return success();
-  }
-};
-
-struct TransposeConvToConvPass
-    : tosac::impl::TransposeConvToConvPassBase<TransposeConvToConvPass> {
-  using Base::Base;
-  void runOnOperation() override {
-    if (failed(runRewrite(getOperation(), policy,
-                          populateTransposeConvToConvPatterns)))
-      signalPassFailure();
   }
 };
 
