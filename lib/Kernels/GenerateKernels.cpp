@@ -184,18 +184,20 @@ void BlockGenerator::emitLayer(Layer &layer) {
 }
 
 void BlockGenerator::run() {
+  std::vector<Contraction> contractions;
   DenseSet<Operation *> absorbedPads;
-  for (Operation &op : block)
-    if (std::optional<Contraction> contraction = Contraction::match(&op))
+  for (Operation &op : block) {
+    if (std::optional<Contraction> contraction = Contraction::match(&op)) {
       absorbedPads.insert(contraction->pad);
+      contractions.push_back(std::move(*contraction));
+    }
+  }
   for (Operation &op : llvm::make_early_inc_range(block))
     if (isa<tensor::PadOp, tensor::ConcatOp>(op) && !absorbedPads.contains(&op))
       splitIntoInsertions(&op);
+  for (Contraction &contraction : contractions)
+    contraction.readOperands();
 
-  std::vector<Contraction> contractions;
-  for (Operation &op : block)
-    if (std::optional<Contraction> contraction = Contraction::match(&op))
-      contractions.push_back(std::move(*contraction));
   Fuser fuser(block);
   layers = fuser.formLayers(std::move(contractions));
   for (Layer &layer : layers)

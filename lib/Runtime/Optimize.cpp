@@ -56,7 +56,8 @@ void tosac::optimizeModule(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.crossRegisterProxies(loopAnalyses, functionAnalyses,
                                callGraphAnalyses, moduleAnalyses);
 
-  // Layers of one shape give equal functions, which are then compiled once.
+  // Plain loops of one shape give equal functions, which are then compiled
+  // once. Equal kernels were merged as they were generated.
   llvm::ModulePassManager pruning;
   pruning.addPass(llvm::GlobalDCEPass());
   pruning.addPass(llvm::MergeFunctionsPass());

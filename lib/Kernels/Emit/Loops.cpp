@@ -22,7 +22,7 @@ namespace {
 class LoopNest {
 public:
   LoopNest(KernelBuilder &k, const Program &program, const Box &box,
-           ArrayRef<Pointer> destinations);
+           ArrayRef<Destination> destinations);
 
   void emit(int64_t tasks);
 
@@ -49,7 +49,7 @@ private:
 
   KernelBuilder &k;
   const Program &program;
-  ArrayRef<Pointer> destinations;
+  ArrayRef<Destination> destinations;
   SmallVector<Index, 6> origin, indices;
   Shape extents;
   SmallVector<int> parallelLoops, reductionLoops;
@@ -62,12 +62,14 @@ private:
 } // namespace
 
 LoopNest::LoopNest(KernelBuilder &k, const Program &program, const Box &box,
-                   ArrayRef<Pointer> destinations)
+                   ArrayRef<Destination> destinations)
     : k(k), program(program), destinations(destinations), origin(box.origin),
       indices(box.origin), extents(box.extents),
-      parallelLoops(loopsByStride(program.outputs.front().form, extents)),
+      parallelLoops(loopsByStride(destinations.front().form, extents)),
       reductionLoops(program.reductionLoops) {
-  SmallVector<Form> forms = program.forms();
+  SmallVector<Form> forms = program.readForms();
+  for (const Destination &destination : destinations)
+    forms.push_back(destination.form);
   coalesceLoops(extents, parallelLoops, forms);
   coalesceLoops(extents, reductionLoops, forms);
   auto isSingle = [&](int loop) { return extents[loop] == 1; };
@@ -266,15 +268,16 @@ void LoopNest::emitPoint() {
   }
   for (auto [output, destination] :
        llvm::zip_equal(program.outputs, destinations))
-    if (destination.base)
-      result.store(reduces ? output.result : output.value, destination,
-                   output.form);
+    if (destination.start.base)
+      result.store(reduces ? output.result : output.value, destination.start,
+                   destination.form);
 }
 
 void emitLoops(KernelBuilder &k, const Program &program) {
-  SmallVector<Pointer> destinations;
+  SmallVector<Destination> destinations;
   for (const Program::Output &output : program.outputs)
-    destinations.push_back(output.tensor ? k.tensor(output.tensor) : Pointer());
+    destinations.push_back(
+        {output.tensor ? k.tensor(output.tensor) : Pointer(), output.form});
   // A failed check returns a status, which only the calling thread can do.
   int64_t work =
       llvm::product_of(program.extents) * (program.cost() + 2) * kWorkPerStep;
@@ -284,7 +287,7 @@ void emitLoops(KernelBuilder &k, const Program &program) {
 }
 
 void emitLoops(KernelBuilder &k, const Program &program, const Box &box,
-               Pointer destination) {
+               const Destination &destination) {
   LoopNest(k, program, box, destination).emit(1);
 }
 

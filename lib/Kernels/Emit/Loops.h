@@ -14,13 +14,18 @@ struct Box {
   Shape extents;
 };
 
+/// Where an output's values go: each point's at `start` plus `form` there.
+struct Destination {
+  Pointer start;
+  Form form;
+};
+
 /// Runs all of `program`, shared between tasks where that pays.
 void emitLoops(KernelBuilder &k, const Program &program);
 
-/// Runs part of a program with one output, which goes to `destination` at the
-/// output's form.
+/// Runs part of a program with one output.
 void emitLoops(KernelBuilder &k, const Program &program, const Box &box,
-               Pointer destination);
+               const Destination &destination);
 
 } // namespace tosac::kernel
 

@@ -37,11 +37,16 @@ std::vector<const Expr *> Program::nodes() const {
   return postOrder(roots);
 }
 
-SmallVector<Form> Program::forms() const {
+SmallVector<Form> Program::readForms() const {
   SmallVector<Form> all;
   for (const Expr *node : nodes())
     if (node->kind == Kind::Load || node->kind == Kind::Index)
       all.push_back(node->form);
+  return all;
+}
+
+SmallVector<Form> Program::forms() const {
+  SmallVector<Form> all = readForms();
   for (const Output &output : outputs)
     all.push_back(output.form);
   return all;

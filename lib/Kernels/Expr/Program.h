@@ -25,7 +25,9 @@ struct Program {
 
   /// Every node in use, operands first.
   std::vector<const Expr *> nodes() const;
-  /// Every form that the loops must serve.
+  /// The forms of loads and indices.
+  llvm::SmallVector<Form> readForms() const;
+  /// Those, and the outputs'.
   llvm::SmallVector<Form> forms() const;
   /// An estimate of the vector instructions at one point.
   int64_t cost() const;

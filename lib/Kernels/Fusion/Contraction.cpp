@@ -48,7 +48,7 @@ static void absorbPad(Contraction &c) {
       !(c.isFloat ? matchPattern(value, m_AnyZeroFloat()) : byte.has_value()))
     return;
   c.pad = pad;
-  c.input = pad.getSource();
+  c.readOperands();
   c.padValue = byte.value_or(0);
   c.y.padBefore = low[1];
   c.x.padBefore = low[2];
@@ -118,67 +118,6 @@ static bool hasKernelTypes(const Contraction &c) {
          has(c.op->getResult(0), 32, 48);
 }
 
-/// Kernels sum in 32 bits. That also serves a wider result, and words as
-/// inputs, if the weights prove that no sum can leave them.
-static bool sumsFitKernel(const Contraction &c) {
-  if (c.isFloat || (c.inputBits == 8 &&
-                    getElementTypeOrSelf(c.op->getResult(0)).isInteger(32)))
-    return true;
-  Contraction loaded = c;
-  loaded.loadWeights();
-  return c.constant && loaded.largestSum() <= INT32_MAX &&
-         c.inputZeroPoint == 0;
-}
-
-std::optional<Contraction> Contraction::match(Operation *op) {
-  using namespace linalg;
-  bool isDepthwise =
-      isa<DepthwiseConv2DNhwcHwcOp, DepthwiseConv2DNhwcHwcQOp,
-          DepthwiseConv2DNhwcHwcmOp, DepthwiseConv2DNhwcHwcmQOp>(op);
-  bool isMatmul =
-      isa<BatchMatmulOp, QuantizedBatchMatmulOp, MatmulOp, QuantizedMatmulOp>(
-          op);
-  if (!isDepthwise && !isMatmul &&
-      !isa<Conv2DNhwcFhwcOp, Conv2DNhwcFhwcQOp>(op))
-    return std::nullopt;
-  auto named = cast<LinalgOp>(op);
-  auto conversion = op->getAttrOfType<TypeFnAttr>("cast");
-  if (!named.hasPureTensorSemantics() || named.hasUserDefinedMaps() ||
-      !isZeroFill(named.getDpsInits().front()) ||
-      (conversion && conversion.getValue() != TypeFn::cast_signed))
-    return std::nullopt;
-
-  Contraction c;
-  c.op = op;
-  c.isDepthwise = isDepthwise;
-  c.input = op->getOperand(0);
-  c.weights = op->getOperand(1);
-  c.isFloat = getElementTypeOrSelf(c.input).isF32();
-  c.localBound = op->hasAttr("tosac.local_bound");
-  if (!hasKernelTypes(c))
-    return std::nullopt;
-  c.inputBits = getElementTypeOrSelf(c.input).getIntOrFloatBitWidth();
-  if (named.getNumDpsInputs() == 4) {
-    std::optional<int64_t> inputZero = matchByte(op->getOperand(2)),
-                           weightZero = matchByte(op->getOperand(3));
-    if (c.isFloat || !inputZero || !weightZero)
-      return std::nullopt;
-    c.inputZeroPoint = *inputZero;
-    c.weightZeroPoint = *weightZero;
-  }
-  c.constant = getConstant(skipReshapes(c.weights));
-  if (!c.constant && !isMatmul)
-    return std::nullopt;
-  isMatmul ? readMatmul(c) : readConvolution(c);
-  simplifyWindows(c);
-  Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) *
-                (isDepthwise ? c.outChannels : c.inChannels);
-  if (c.y.input < 1 || c.x.input < 1 ||
-      (!isMatmul && staged > kMaxStagedWindow) || !sumsFitKernel(c))
-    return std::nullopt;
-  return c;
-}
-
 /// Copies weights into the order output channel, tap, input channel.
 template <typename Stored, typename Held>
 static std::vector<Held> readFilters(const Contraction &c) {
@@ -204,26 +143,92 @@ static std::vector<Held> readFilters(const Contraction &c) {
   return filters;
 }
 
-void Contraction::loadWeights() {
-  if (constant && isFloat)
-    floatWeights = readFilters<float, float>(*this);
-  if (isFloat)
+/// Reads the constant into the filters, and fills `sumRanges`.
+static void loadWeights(Contraction &c) {
+  if (c.constant && c.isFloat)
+    c.floatWeights = readFilters<float, float>(c);
+  if (c.isFloat)
     return;
-  if (constant)
-    integerWeights = readFilters<int8_t, int16_t>(*this);
-  int64_t low = llvm::minIntN(inputBits) - inputZeroPoint,
-          high = llvm::maxIntN(inputBits) - inputZeroPoint;
-  for (int64_t channel = 0; channel < outChannels; ++channel) {
-    Range range{-255 * 255 * depth(), 255 * 255 * depth()};
-    if (constant) {
+  if (c.constant)
+    c.integerWeights = readFilters<int8_t, int16_t>(c);
+  int64_t low = llvm::minIntN(c.inputBits) - c.inputZeroPoint,
+          high = llvm::maxIntN(c.inputBits) - c.inputZeroPoint;
+  for (int64_t channel = 0; channel < c.outChannels; ++channel) {
+    Range range{-255 * 255 * c.depth(), 255 * 255 * c.depth()};
+    if (c.constant) {
       int64_t positive = 0, negative = 0;
-      for (int64_t weight : integerFilter(channel))
+      for (int64_t weight : c.integerFilter(channel))
         (weight > 0 ? positive : negative) += weight;
       range = {low * positive + high * negative,
                high * positive + low * negative};
     }
-    sumRanges.push_back(range.fits(32) ? range : Range::ofBits(32));
+    c.sumRanges.push_back(range.fits(32) ? range : Range::ofBits(32));
   }
+}
+
+/// Kernels sum in 32 bits. That also serves a wider result, and words as
+/// inputs, if the weights prove that no sum can leave them.
+static bool sumsFitKernel(const Contraction &c) {
+  if (c.isFloat || (c.inputBits == 8 &&
+                    getElementTypeOrSelf(c.op->getResult(0)).isInteger(32)))
+    return true;
+  return c.constant && c.largestSum() <= INT32_MAX && c.inputZeroPoint == 0;
+}
+
+std::optional<Contraction> Contraction::match(Operation *op) {
+  using namespace linalg;
+  bool isDepthwise =
+      isa<DepthwiseConv2DNhwcHwcOp, DepthwiseConv2DNhwcHwcQOp,
+          DepthwiseConv2DNhwcHwcmOp, DepthwiseConv2DNhwcHwcmQOp>(op);
+  bool isMatmul =
+      isa<BatchMatmulOp, QuantizedBatchMatmulOp, MatmulOp, QuantizedMatmulOp>(
+          op);
+  if (!isDepthwise && !isMatmul &&
+      !isa<Conv2DNhwcFhwcOp, Conv2DNhwcFhwcQOp>(op))
+    return std::nullopt;
+  auto named = cast<LinalgOp>(op);
+  auto conversion = op->getAttrOfType<TypeFnAttr>("cast");
+  if (!named.hasPureTensorSemantics() || named.hasUserDefinedMaps() ||
+      !isZeroFill(named.getDpsInits().front()) ||
+      (conversion && conversion.getValue() != TypeFn::cast_signed))
+    return std::nullopt;
+
+  Contraction c;
+  c.op = op;
+  c.isDepthwise = isDepthwise;
+  c.readOperands();
+  c.isFloat = getElementTypeOrSelf(c.input).isF32();
+  c.localBound = op->hasAttr("tosac.local_bound");
+  if (!hasKernelTypes(c))
+    return std::nullopt;
+  c.inputBits = getElementTypeOrSelf(c.input).getIntOrFloatBitWidth();
+  if (named.getNumDpsInputs() == 4) {
+    std::optional<int64_t> inputZero = matchByte(op->getOperand(2)),
+                           weightZero = matchByte(op->getOperand(3));
+    if (c.isFloat || !inputZero || !weightZero)
+      return std::nullopt;
+    c.inputZeroPoint = *inputZero;
+    c.weightZeroPoint = *weightZero;
+  }
+  c.constant = getConstant(skipReshapes(c.weights));
+  if (!c.constant && !isMatmul)
+    return std::nullopt;
+  isMatmul ? readMatmul(c) : readConvolution(c);
+  simplifyWindows(c);
+  Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) *
+                (isDepthwise ? c.outChannels : c.inChannels);
+  if (c.y.input < 1 || c.x.input < 1 ||
+      (!isMatmul && staged > kMaxStagedWindow))
+    return std::nullopt;
+  loadWeights(c);
+  if (!sumsFitKernel(c))
+    return std::nullopt;
+  return c;
+}
+
+void Contraction::readOperands() {
+  input = (pad ? pad : op)->getOperand(0);
+  weights = op->getOperand(1);
 }
 
 int64_t Contraction::largestSum() const {

@@ -33,6 +33,8 @@ enum InputLoop { Batch, Row, Column, Channel, Copy };
 struct Contraction {
   /// Fails for any other op, and for one that is better left to plain loops.
   static std::optional<Contraction> match(mlir::Operation *op);
+  /// Sets `input` and `weights`. Call it after replacing their producers.
+  void readOperands();
 
   int64_t pixels() const { return batch * y.output * x.output; }
   /// Whether inputs or weights, less their zero point, take more than a byte.
@@ -55,8 +57,6 @@ struct Contraction {
   llvm::ArrayRef<float> floatFilter(int64_t channel) const {
     return llvm::ArrayRef(floatWeights).slice(channel * depth(), depth());
   }
-  /// Reads `constant` into the filters, and fills `sumRanges`.
-  void loadWeights();
   /// The greatest magnitude of a sum of known integer weights times raw inputs.
   int64_t largestSum() const;
   /// For each channel, what turns a sum over inputs that had `offset` added

@@ -322,7 +322,6 @@ std::vector<Layer> Fuser::formLayers(std::vector<Contraction> contractions) {
   // Last first, so that where two layers meet, the later one joins them.
   std::vector<Layer> layers;
   for (Contraction &contraction : llvm::reverse(contractions)) {
-    contraction.loadWeights();
     std::unique_ptr<Group> epilogue = formEpilogue(contraction);
     for (Operation *op : epilogue->ops)
       owners[op] = contraction.op;

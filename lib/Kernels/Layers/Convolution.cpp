@@ -101,11 +101,10 @@ void Convolution::planBands() {
                    (rowSize * bytesOf(dot.input) * c.y.stride);
     int64_t leastRows = ceilDiv(tile.rows, width);
     tasks = k.tasksFor(c.macs());
-    bands = ceilDiv(height, std::max(rows, wrapsRows && !k.machine.preferSize
-                                               ? 8 * leastRows
-                                               : leastRows));
-    bands = std::min(images % tasks ? roundUp(bands, tasks) : bands,
-                     height / leastRows);
+    rows = std::max(rows, wrapsRows && !k.machine.preferSize ? 8 * leastRows
+                                                             : leastRows);
+    bands =
+        countBands(ceilDiv(height, rows), height / leastRows, images, tasks);
   }
   int64_t rows = schedule == Schedule::Whole ? ceilDiv(height, bands) : 1;
   if (!direct || schedule == Schedule::ByRow)

@@ -42,10 +42,9 @@ void Stager::stagePixels(ArrayRef<Index> origin, InputLoop loop, int64_t pixels,
   Box box{{origin.begin(), origin.end()},
           {1, 1, 1, extents[Channel], extents[Copy]}};
   box.extents[loop] = pixels;
-  Form &form = program.outputs.front().form;
-  Form dense = std::exchange(form, Form::rowMajor(box.extents));
-  emitLoops(k, program, box, destination + (0 - evaluate(form, origin)));
-  form = dense;
+  Form form = Form::rowMajor(box.extents);
+  emitLoops(k, program, box,
+            {destination + (0 - evaluate(form, origin)), form});
 }
 
 void Stager::fillWithPadding(Pointer destination, int64_t count) {

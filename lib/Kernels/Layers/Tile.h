@@ -39,6 +39,13 @@ struct Band {
   Index image, number, firstRow, rows;
 };
 
+/// How many bands to cut each of `images` into: `wanted`, or more if `tasks`
+/// can then share them evenly, but never more than `most`.
+inline int64_t countBands(int64_t wanted, int64_t most, int64_t images,
+                          int64_t tasks) {
+  return std::min(images % tasks ? roundUp(wanted, tasks) : wanted, most);
+}
+
 /// Band number `unit`, when each of `images` has `height` rows in even `bands`.
 Band bandOf(Index unit, int64_t images, int64_t bands, int64_t height);
 

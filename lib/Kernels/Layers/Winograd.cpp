@@ -150,12 +150,11 @@ void Winograd::planBands() {
   areWeightsFar = patchBytes * c.outChannels > cpu.l2Bytes / 2;
   int64_t budget = areWeightsFar ? cpu.l2Bytes : cpu.l2Bytes / 8;
   tasks = k.tasksFor(c.macs());
-  bands = ceilDiv(height, std::max<int64_t>(budget / (patchBytes * width), 1));
+  int64_t rows = std::max<int64_t>(budget / (patchBytes * width), 1);
   // Overlapping patches round a float differently. Within one band the last
   // always wins, whatever the number of tasks.
   int64_t leastRows = c.y.output % 2 ? 2 : 1;
-  bands = std::min(c.batch % tasks ? roundUp(bands, tasks) : bands,
-                   height / leastRows);
+  bands = countBands(ceilDiv(height, rows), height / leastRows, c.batch, tasks);
   int64_t patches = height / bands * width;
   tile = chooseTile(k.machine, dot, patches, c.outChannels, patches).first;
 }
