@@ -49,7 +49,15 @@ static LogicalResult emitFlatbuffer(ModuleOp module, raw_ostream &os) {
   return bytes;
 }
 
-static LogicalResult addFile(const Compilation &compilation, EmitKind kind,
+static LogicalResult emitMeasuredObject(Compilation &compilation,
+                                        raw_ostream &os) {
+  FailureOr<Footprint> footprint = emitObject(compilation.module, os);
+  if (succeeded(footprint) && compilation.report)
+    compilation.report->footprint = *footprint;
+  return footprint;
+}
+
+static LogicalResult addFile(Compilation &compilation, EmitKind kind,
                              StringRef path, OutputFiles &files) {
   std::string contents;
   llvm::raw_string_ostream os(contents);
@@ -64,7 +72,7 @@ static LogicalResult addFile(const Compilation &compilation, EmitKind kind,
     case EmitKind::Header:
       return emitHeader(compilation.module, os);
     case EmitKind::Object:
-      return emitObject(compilation.module, os);
+      return emitMeasuredObject(compilation, os);
     case EmitKind::Shared:
       return emitSharedLibrary(compilation.module, os);
     default:
@@ -150,15 +158,13 @@ LogicalResult tosac::addReport(Compilation &compilation, OutputFiles &files) {
     return failure();
 
   // --run may have compiled for another CPU than the target's.
-  if (!request.run &&
+  if (!request.run && !compilation.report->footprint &&
       (compilation.hasRun(Stage::Codegen) || isSizedForCpu(compilation))) {
     if (failed(compilation.runThrough(Stage::Codegen)))
       return failure();
     setActivity("measuring the code");
-    FailureOr<Footprint> footprint = measureFootprint(compilation.module);
-    if (failed(footprint))
+    if (failed(emitMeasuredObject(compilation, llvm::nulls())))
       return failure();
-    compilation.report->footprint = *footprint;
   }
   std::string text;
   llvm::raw_string_ostream os(text);

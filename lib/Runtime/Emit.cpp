@@ -18,24 +18,15 @@ LogicalResult tosac::emitLLVMIR(ModuleOp module, raw_ostream &os) {
   return success();
 }
 
-static LogicalResult
-emitMachineCode(ModuleOp module, llvm::CodeGenFileType kind, raw_ostream &os) {
+LogicalResult tosac::emitAssembly(ModuleOp module, raw_ostream &os) {
   FailureOr<MachineModule> machine = MachineModule::create(module);
   if (failed(machine))
     return failure();
-  FailureOr<SmallVector<char, 0>> bytes = machine->generate(kind);
-  if (failed(bytes))
-    return failure();
-  os.write(bytes->data(), bytes->size());
-  return success();
-}
-
-LogicalResult tosac::emitAssembly(ModuleOp module, raw_ostream &os) {
-  return emitMachineCode(module, llvm::CodeGenFileType::AssemblyFile, os);
-}
-
-LogicalResult tosac::emitObject(ModuleOp module, raw_ostream &os) {
-  return emitMachineCode(module, llvm::CodeGenFileType::ObjectFile, os);
+  FailureOr<SmallVector<char, 0>> text =
+      machine->generate(llvm::CodeGenFileType::AssemblyFile);
+  if (succeeded(text))
+    os << *text;
+  return text;
 }
 
 using FrameSizes = DenseMap<const llvm::Function *, int64_t>;
@@ -77,7 +68,7 @@ static int64_t getDeepestStack(const llvm::Function &root,
   return deepest;
 }
 
-FailureOr<Footprint> tosac::measureFootprint(ModuleOp module) {
+FailureOr<Footprint> tosac::emitObject(ModuleOp module, raw_ostream &os) {
   FailureOr<MachineModule> machine = MachineModule::create(module);
   if (failed(machine))
     return failure();
@@ -108,5 +99,6 @@ FailureOr<Footprint> tosac::measureFootprint(ModuleOp module) {
   footprint.arenaBytes = machine->getInterface().arenaBytes;
   if (auto *run = ir.getFunction(machine->getInterface().getRunSymbol()))
     footprint.stackBytes = getDeepestStack(*run, frames);
+  os << *bytes;
   return footprint;
 }

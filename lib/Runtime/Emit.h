@@ -11,21 +11,6 @@
 
 namespace tosac {
 
-/// LLVM IR as text, optimised as it is for machine code.
-mlir::LogicalResult emitLLVMIR(mlir::ModuleOp module, llvm::raw_ostream &os);
-
-mlir::LogicalResult emitAssembly(mlir::ModuleOp module, llvm::raw_ostream &os);
-
-mlir::LogicalResult emitObject(mlir::ModuleOp module, llvm::raw_ostream &os);
-
-/// Links with the system's C compiler for the target, or with the one that the
-/// environment variable TOSAC_CC names.
-mlir::LogicalResult emitSharedLibrary(mlir::ModuleOp module,
-                                      llvm::raw_ostream &os);
-
-/// The header, for C99 and C++.
-mlir::LogicalResult emitHeader(mlir::ModuleOp module, llvm::raw_ostream &os);
-
 /// The memory that a compiled model needs, without its inputs and outputs and
 /// without the C library.
 struct Footprint {
@@ -35,8 +20,22 @@ struct Footprint {
   int64_t getRamBytes() const { return arenaBytes + stackBytes; }
 };
 
-/// Generates machine code and measures it.
-mlir::FailureOr<Footprint> measureFootprint(mlir::ModuleOp module);
+/// LLVM IR as text, optimised as it is for machine code.
+mlir::LogicalResult emitLLVMIR(mlir::ModuleOp module, llvm::raw_ostream &os);
+
+mlir::LogicalResult emitAssembly(mlir::ModuleOp module, llvm::raw_ostream &os);
+
+/// Writes an object file, and measures it.
+mlir::FailureOr<Footprint> emitObject(mlir::ModuleOp module,
+                                      llvm::raw_ostream &os);
+
+/// Links with the system's C compiler for the target, or with the one that the
+/// environment variable TOSAC_CC names.
+mlir::LogicalResult emitSharedLibrary(mlir::ModuleOp module,
+                                      llvm::raw_ostream &os);
+
+/// The header, for C99 and C++.
+mlir::LogicalResult emitHeader(mlir::ModuleOp module, llvm::raw_ostream &os);
 
 } // namespace tosac
 
