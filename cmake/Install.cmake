@@ -16,9 +16,21 @@ install(DIRECTORY docs examples DESTINATION share/doc/tosa-compile
 get_property(libraries GLOBAL PROPERTY TOSAC_LIBRARIES)
 install(TARGETS ${libraries} EXPORT TosaCompileLibraries
         ARCHIVE DESTINATION lib/tosa-compile INCLUDES DESTINATION ${header_folder})
-install(DIRECTORY lib pipelines DESTINATION ${header_folder} FILES_MATCHING PATTERN *.h)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib DESTINATION ${header_folder}
-        FILES_MATCHING PATTERN *.h.inc PATTERN CMakeFiles EXCLUDE)
+
+# What these declare must keep working in every later release, so the rest stay behind.
+foreach(header
+    lib/Formats/ReadModel.h lib/Formats/WriteFlatbuffer.h
+    lib/Lowering/ApplyScale.h lib/Lowering/Patterns.h
+    lib/Placement/Cost.h
+    lib/Report/Report.h
+    lib/Rewrite/Decisions.h lib/Rewrite/Patterns.h lib/Rewrite/Steering.h
+    lib/Runtime/Bundle.h lib/Runtime/Emit.h
+    lib/Support/UpstreamPolicy.h
+    lib/Target/Profile.h
+    pipelines/Compile.h pipelines/Config.h pipelines/Registration.h pipelines/Stages.h)
+  cmake_path(GET header PARENT_PATH folder)
+  install(FILES ${header} DESTINATION ${header_folder}/${folder})
+endforeach()
 
 foreach(export TosaCompilePrograms TosaCompileLibraries)
   install(EXPORT ${export} NAMESPACE TosaCompile:: DESTINATION ${package_folder})
@@ -42,7 +54,8 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Compiles TOSA models to machine code for CPUs, and prepares them for NPUs.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LLVM_LIBRARY_DIR})
-# --emit=shared links with the C compiler, and --run --threads loads OpenMP.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libgomp1")
+# --emit=shared links with the C compiler, and --run --threads loads OpenMP. LLVM is named here
+# because dpkg-shlibdeps misses it whenever it happens to try the -dev package's symlink first.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libgomp1, libllvm${LLVM_VERSION_MAJOR}")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, ${TOSAC_LIBRARY_PACKAGES}")
 include(CPack)

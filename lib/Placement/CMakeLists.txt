@@ -1,6 +1,6 @@
 tosac_add_library(Placement
   SOURCES
-    Cost.cpp
+    Estimate.cpp
     Groups.cpp
     Partition.cpp
     Placement.cpp

@@ -1,10 +1,8 @@
-// A roofline model of a placed module, from the profile's figures. Every number
-// here is an estimate, and must be shown as one.
+// What a placed model costs. Every number here is an estimate from the
+// profile's figures, and must be shown as one.
 
 #ifndef TOSAC_LIB_PLACEMENT_COST_H
 #define TOSAC_LIB_PLACEMENT_COST_H
-
-#include "lib/Placement/Placement.h"
 
 #include <cstdint>
 #include <string>
@@ -64,13 +62,6 @@ struct Cost {
   /// a loop runs once.
   std::vector<std::string> assumptions;
 };
-
-Cost estimateCost(const Placement &placement, const Profile &profile);
-
-/// Emits an error that names the tensors alive at the peak, if they and the
-/// constants exceed all of the profile's memories.
-mlir::LogicalResult checkFitsMemory(const Placement &placement,
-                                    const Profile &profile);
 
 } // namespace tosac
 

@@ -1,6 +1,6 @@
 // Moves each region into a private function that names its unit.
 
-#include "lib/Placement/Cost.h"
+#include "lib/Placement/Estimate.h"
 #include "lib/Placement/Groups.h"
 #include "lib/Placement/Partition.h"
 #include "lib/Placement/Passes.h"

@@ -6,6 +6,7 @@
 
 #include "lib/Placement/Cost.h"
 #include "lib/Placement/Groups.h"
+#include "lib/Placement/Placement.h"
 
 namespace tosac {
 

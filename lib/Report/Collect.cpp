@@ -1,6 +1,6 @@
 #include "lib/Report/Report.h"
 
-#include "lib/Placement/Placement.h"
+#include "lib/Placement/Estimate.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/IR/Location.h"

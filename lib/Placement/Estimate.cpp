@@ -1,4 +1,4 @@
-#include "lib/Placement/Cost.h"
+#include "lib/Placement/Estimate.h"
 
 #include "lib/Placement/Groups.h"
 #include "lib/Placement/Roofline.h"

@@ -1,0 +1,20 @@
+// A roofline model of a placed module.
+
+#ifndef TOSAC_LIB_PLACEMENT_ESTIMATE_H
+#define TOSAC_LIB_PLACEMENT_ESTIMATE_H
+
+#include "lib/Placement/Cost.h"
+#include "lib/Placement/Placement.h"
+
+namespace tosac {
+
+Cost estimateCost(const Placement &placement, const Profile &profile);
+
+/// Emits an error that names the tensors alive at the peak, if they and the
+/// constants exceed all of the profile's memories.
+mlir::LogicalResult checkFitsMemory(const Placement &placement,
+                                    const Profile &profile);
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_PLACEMENT_ESTIMATE_H
