@@ -30,5 +30,8 @@ set(instrument -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr,function
 target_compile_options(tosac-fuzz PRIVATE ${instrument} -gline-tables-only -fPIC -UNDEBUG)
 target_link_options(tosac-fuzz PRIVATE ${instrument})
 target_link_libraries(tosac-fuzz PRIVATE TosacPipelines)
-set_target_properties(tosac-fuzz PROPERTIES CXX_EXTENSIONS OFF EXPORT_COMPILE_COMMANDS OFF
+# Other flags need a precompiled header of their own, which ccache must not share.
+target_precompile_headers(tosac-fuzz PRIVATE <cmake/Precompiled.h>)
+set_target_properties(tosac-fuzz PROPERTIES
+  CXX_COMPILER_LAUNCHER "" CXX_EXTENSIONS OFF EXPORT_COMPILE_COMMANDS OFF
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
