@@ -5,6 +5,7 @@ tosac_tablegen(KernelOps.td KernelOps.cpp.inc -gen-op-defs)
 
 tosac_add_library(Kernels
   SOURCES
+    Emit/ByteTable.cpp
     Emit/Emitter.cpp
     Emit/ExprEmitter.cpp
     Emit/FloatMath.cpp
@@ -19,6 +20,7 @@ tosac_add_library(Kernels
     Expr/Program.cpp
     Fusion/BodyReader.cpp
     Fusion/Contraction.cpp
+    Fusion/FindContractions.cpp
     Fusion/Fuser.cpp
     Fusion/Nest.cpp
     GenerateKernels.cpp

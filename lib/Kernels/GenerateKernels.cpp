@@ -1,4 +1,5 @@
 #include "lib/Kernels/Emit/Loops.h"
+#include "lib/Kernels/Fusion/FindContractions.h"
 #include "lib/Kernels/KernelOps.h"
 #include "lib/Kernels/Layers/Convolution.h"
 #include "lib/Kernels/Layers/Depthwise.h"
@@ -184,14 +185,12 @@ void BlockGenerator::emitLayer(Layer &layer) {
 }
 
 void BlockGenerator::run() {
-  std::vector<Contraction> contractions;
+  if (!machine.preferSize)
+    widenFloatOperands(block);
+  std::vector<Contraction> contractions = findContractions(block);
   DenseSet<Operation *> absorbedPads;
-  for (Operation &op : block) {
-    if (std::optional<Contraction> contraction = Contraction::match(&op)) {
-      absorbedPads.insert(contraction->pad);
-      contractions.push_back(std::move(*contraction));
-    }
-  }
+  for (const Contraction &contraction : contractions)
+    absorbedPads.insert(contraction.pad);
   for (Operation &op : llvm::make_early_inc_range(block))
     if (isa<tensor::PadOp, tensor::ConcatOp>(op) && !absorbedPads.contains(&op))
       splitIntoInsertions(&op);

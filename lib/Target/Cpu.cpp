@@ -37,6 +37,12 @@ static bool hasCpuFeature(const llvm::MCSubtargetInfo &subtarget,
   return false;
 }
 
+bool hasFeature(const CodegenProfile &codegen, StringRef name) {
+  return hasCpuFeature(*createSubtarget(llvm::Triple(codegen.triple),
+                                        codegen.cpu, codegen.features),
+                       name);
+}
+
 static SmallVector<StringRef>
 getFeatureNames(const llvm::MCSubtargetInfo &family) {
   return llvm::to_vector(

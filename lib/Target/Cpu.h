@@ -13,6 +13,9 @@ namespace tosac {
 void checkCpu(const CodegenProfile &codegen, const Json &block,
               JsonReader &reader);
 
+/// Whether a checked CPU has the feature that LLVM calls `name`.
+bool hasFeature(const CodegenProfile &codegen, llvm::StringRef name);
+
 /// The triple of the machine that runs the compiler.
 std::string getNativeTriple();
 

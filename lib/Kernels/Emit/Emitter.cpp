@@ -203,6 +203,12 @@ Value Emitter::concatenate(ArrayRef<Value> vectors) {
       low, high, llvm::to_vector(llvm::seq<int32_t>(2 * countOf(low))));
 }
 
+Value Emitter::intrinsic(const Twine &name, Type result, ValueRange arguments) {
+  return LLVM::CallIntrinsicOp::create(*this, result, getStringAttr(name),
+                                       arguments)
+      .getResult(0);
+}
+
 Value Emitter::add(Value a, Value b) {
   return holdsFloats(a.getType()) ? make<arith::AddFOp>(a, b)
                                   : make<arith::AddIOp>(a, b);

@@ -92,6 +92,8 @@ public:
   mlir::Value add(mlir::Value a, mlir::Value b);
   mlir::Value subtract(mlir::Value a, mlir::Value b);
   mlir::Value multiplyAdd(mlir::Value a, mlir::Value b, mlir::Value sum);
+  mlir::Value intrinsic(const llvm::Twine &name, mlir::Type result,
+                        mlir::ValueRange arguments);
 
   mlir::Value address(Pointer pointer);
   mlir::Value load(Pointer pointer);

@@ -1,5 +1,6 @@
 #include "lib/Kernels/Emit/ExprEmitter.h"
 
+#include "lib/Kernels/Emit/ByteTable.h"
 #include "lib/Kernels/Emit/FloatMath.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -85,7 +86,36 @@ Value ExprEmitter::emitIndex(const Expr &node) {
   return k.add(k.broadcast(first, lanes.count), offsets);
 }
 
+bool ExprEmitter::variesByLane(const Expr *node) const {
+  return llvm::any_of(postOrder(node), [&](const Expr *part) {
+    if (Value bound = values.lookup(part))
+      return isVector(bound);
+    return (part->kind == Kind::Load || part->kind == Kind::Index) &&
+           laneStride(part->form) != 0;
+  });
+}
+
+/// Null unless `node` picks a known byte by a key of at most 256 values, which
+/// their low bytes then tell apart.
+Value ExprEmitter::emitByteLookup(const Expr &node) {
+  if (node.operands.empty() || node.buffer->tensor || !node.form.isConstant() ||
+      !node.range.fits(8) || !shufflesBytes(k.machine, lanes.count))
+    return nullptr;
+  const Expr *key = node.operands[0];
+  if (!key->range.fits(16) || key->range.count() > 256 || !variesByLane(key))
+    return nullptr;
+  ArrayRef<int64_t> entries = node.buffer->values;
+  ByteTable table{};
+  for (int64_t value = key->range.min; value <= key->range.max; ++value)
+    // A key that is out of bounds has failed a check.
+    if (size_t at = node.form.offset + value; at < entries.size())
+      table[uint8_t(value)] = int8_t(entries[at]);
+  return lookUpBytes(k, table, narrow(key, k.getI8Type()));
+}
+
 Value ExprEmitter::emitLoad(const Expr &node) {
+  if (Value found = emitByteLookup(node))
+    return found;
   Pointer first = k.buffer(node) + evaluate(node.form, indices);
   Value offsets = node.operands.empty() ? Value() : emit(node.operands[0]);
   if (offsets && !isVector(offsets))

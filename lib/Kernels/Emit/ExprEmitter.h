@@ -29,10 +29,12 @@ private:
   int64_t laneStride(const Form &form) const {
     return vectorLoop == kNoLoop ? 0 : form.strides[vectorLoop];
   }
+  bool variesByLane(const Expr *node) const;
   /// `nodes` as these types, all vectors if any is.
   Values emitAlike(llvm::ArrayRef<const Expr *> nodes, mlir::TypeRange types);
   mlir::Value compute(const Expr &node);
   mlir::Value emitIndex(const Expr &node);
+  mlir::Value emitByteLookup(const Expr &node);
   mlir::Value emitLoad(const Expr &node);
   mlir::Value emitBinary(const Expr &node);
   mlir::Value emitHighProduct(const Expr &node, mlir::Value a, mlir::Value b);

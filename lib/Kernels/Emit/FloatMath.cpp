@@ -135,12 +135,25 @@ static Value emitBound(Emitter &e, Operation *prototype, Value x, Value bound) {
   return e.make<arith::SelectOp>(wins, first, second);
 }
 
+/// Exporters write squares and cubes as powers. Each product adds half a unit
+/// in the last place, and the specification allows at least two.
+static Value emitSmallPower(Emitter &e, Value x, Value exponent) {
+  APFloat value(0.0);
+  if (!matchPattern(exponent, m_ConstantFloat(&value)) ||
+      (!value.isExactlyValue(2) && !value.isExactlyValue(3)))
+    return nullptr;
+  Value square = e.make<arith::MulFOp>(x, x);
+  return value.isExactlyValue(2) ? square : e.make<arith::MulFOp>(square, x);
+}
+
 Value emitFloatMath(Emitter &e, Operation *prototype,
                     ArrayRef<Value> operands) {
   Value x = operands.front();
   if (isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
           arith::MinNumFOp>(prototype))
     return emitBound(e, prototype, x, operands[1]);
+  if (isa<math::PowFOp>(prototype))
+    return emitSmallPower(e, x, operands[1]);
   if (!getElementTypeOrSelf(x).isF32())
     return nullptr;
   FloatMath functions(e, x.getType());

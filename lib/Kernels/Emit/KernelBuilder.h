@@ -3,7 +3,7 @@
 
 #include "lib/Kernels/Emit/Emitter.h"
 #include "lib/Kernels/Expr/Expr.h"
-#include "lib/Target/Profile.h"
+#include "lib/Target/Cpu.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -20,6 +20,10 @@ struct Machine {
   const CodegenProfile &cpu;
   bool preferSize = false;
   int64_t threads = 1;
+  bool hasAvx2 = hasFeature(cpu, "avx2");
+  /// 32-bit Arm has a feature of this name too, with other intrinsics.
+  bool hasNeon =
+      llvm::Triple(cpu.triple).isAArch64() && hasFeature(cpu, "neon");
 };
 
 /// Writes one kernel function, and collects what its launch must pass.

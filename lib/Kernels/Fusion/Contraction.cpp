@@ -166,13 +166,11 @@ static void loadWeights(Contraction &c) {
   }
 }
 
-/// Kernels sum in 32 bits. That also serves a wider result, and words as
-/// inputs, if the weights prove that no sum can leave them.
-static bool sumsFitKernel(const Contraction &c) {
-  if (c.isFloat || (c.inputBits == 8 &&
-                    getElementTypeOrSelf(c.op->getResult(0)).isInteger(32)))
-    return true;
-  return c.constant && c.largestSum() <= INT32_MAX && c.inputZeroPoint == 0;
+/// Whether the types alone let a sum leave 32 bits without wrapping.
+static bool hasWideSums(const Contraction &c) {
+  return !c.isFloat &&
+         (c.inputBits > 8 ||
+          !getElementTypeOrSelf(c.op->getResult(0)).isInteger(32));
 }
 
 std::optional<Contraction> Contraction::match(Operation *op) {
@@ -220,10 +218,14 @@ std::optional<Contraction> Contraction::match(Operation *op) {
   if (c.y.input < 1 || c.x.input < 1 ||
       (!isMatmul && staged > kMaxStagedWindow))
     return std::nullopt;
-  loadWeights(c);
-  if (!sumsFitKernel(c))
+  if (hasWideSums(c) && (!c.constant || c.inputZeroPoint != 0))
     return std::nullopt;
+  loadWeights(c);
   return c;
+}
+
+bool Contraction::sumsFitKernel() const {
+  return !hasWideSums(*this) || largestSum() <= INT32_MAX;
 }
 
 void Contraction::readOperands() {
@@ -258,10 +260,11 @@ std::string Contraction::describe() const {
           linalg::MatmulOp, linalg::QuantizedMatmulOp>(op))
     return llvm::formatv("matmul {0} {1}x{2}x{3}x{4}", type, batch, x.output,
                          inChannels, outChannels);
-  return llvm::formatv("{0} {1} {2}x{3} {4}x{5}x{6}>{7}x{8}x{9}",
+  return llvm::formatv("{0} {1} {2}x{3} {10}{4}x{5}x{6}>{7}x{8}x{9}",
                        isDepthwise ? "depthwise" : "conv", type, y.kernel,
                        x.kernel, y.input, x.input, inChannels, y.output,
-                       x.output, outChannels);
+                       x.output, outChannels,
+                       batch > 1 ? std::to_string(batch) + " of " : "");
 }
 
 } // namespace tosac::kernel

@@ -33,6 +33,9 @@ enum InputLoop { Batch, Row, Column, Channel, Copy };
 struct Contraction {
   /// Fails for any other op, and for one that is better left to plain loops.
   static std::optional<Contraction> match(mlir::Operation *op);
+  /// Kernels sum in 32 bits. That also serves a wider result, and words as
+  /// inputs, if the weights prove that no sum can leave them.
+  bool sumsFitKernel() const;
   /// Sets `input` and `weights`. Call it after replacing their producers.
   void readOperands();
 

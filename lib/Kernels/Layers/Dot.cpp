@@ -1,6 +1,5 @@
 #include "lib/Kernels/Layers/Dot.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -63,13 +62,6 @@ Value Dot::loadWeights(Emitter &e, Pointer weights) const {
              : loaded;
 }
 
-static Value callIntrinsic(Emitter &e, const Twine &name, Type result,
-                           ValueRange arguments) {
-  return LLVM::CallIntrinsicOp::create(e, result, e.getStringAttr(name),
-                                       arguments)
-      .getResult(0);
-}
-
 static Value applyPortably(const Dot &dot, Emitter &e, Value sums, Value inputs,
                            Value weights) {
   if (dot.depth == 1)
@@ -97,15 +89,15 @@ Value Dot::apply(Emitter &e, Value sums, Value inputs, Value weights) const {
     StringRef name = bits == 128   ? "sse2.pmadd.wd"
                      : bits == 256 ? "avx2.pmadd.wd"
                                    : "avx512.pmaddw.d.512";
-    return e.add(sums, callIntrinsic(e, "llvm.x86." + name, sumsType(),
-                                     {inputs, weights}));
+    return e.add(
+        sums, e.intrinsic("llvm.x86." + name, sumsType(), {inputs, weights}));
   }
   case DotPrimitive::Vpdpbusd:
-    return callIntrinsic(e, "llvm.x86.avx512.vpdpbusd." + Twine(bits),
-                         sumsType(), {sums, inputs, weights});
+    return e.intrinsic("llvm.x86.avx512.vpdpbusd." + Twine(bits), sumsType(),
+                       {sums, inputs, weights});
   case DotPrimitive::Sdot:
-    return callIntrinsic(e, "llvm.aarch64.neon.sdot", sumsType(),
-                         {sums, inputs, weights});
+    return e.intrinsic("llvm.aarch64.neon.sdot", sumsType(),
+                       {sums, inputs, weights});
   case DotPrimitive::Vmlava: // LLVM selects it from the portable form.
   case DotPrimitive::Portable:
     return applyPortably(*this, e, sums, inputs, weights);

@@ -10,7 +10,7 @@ sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
 
 import numpy as np
 from compare import check
-from graph import Graph, boolean
+from graph import Graph, array, boolean
 from layers import add, convolution, inverted_residual, matmul
 from quantisation import clamp, random_data
 
@@ -67,8 +67,39 @@ def rescale_graph(name, seed, shifts, mode, relu):
     return g
 
 
+def table_graphs():
+    """Every byte through a table, in rows that take each number of lanes, and after a layer."""
+    for width in (3, 8, 13, 16, 40, 256):
+        g = Graph(f"table{width}", np.random.default_rng(width))
+        rows = np.resize(g.rng.permutation(256) - 128, (1, 1, 256 // width + 2, width + 1))
+        # The slice keeps the rows from merging into one loop.
+        x = g.slice(g.input(rows, "i8"), (0, 0, 0, 0), (*rows.shape[:3], width))
+        layer = convolution(g, x, kernel=(1, 1), count=width, same=True)
+        for keys in (x, clamp(g, x, -7, 90), layer):
+            table = g.constant(g.rng.integers(-128, 128, 256), "i8")
+            g.outputs.append(g.op("table", [keys, table], keys.shape, "i8"))
+        yield g
+
+
+def wide_sum_graph(name, channels, side):
+    """An i16 convolution whose sums are as far past 32 bits as its weights allow."""
+    g = Graph(name, np.random.default_rng(channels))
+    signs = g.rng.choice([-1, 1], (side, side, channels))
+    image = np.where(signs > 0, 32767, -32768)
+    weights = g.rng.integers(-127, 128, (5, *signs.shape))
+    weights[:2] = 127 * signs, -127 * signs
+    operands = [g.input(np.stack([image, -1 - image]), "i16"), g.constant(weights, "i8")]
+    operands += [g.constant(range(5), "i48"), g.constant(0, "i16"), g.constant(0, "i8")]
+    window = {"pad": array(1, 0, 0, 2), "stride": array(1, 1), "dilation": array(1, 1)}
+    g.outputs.append(g.op("conv2d", operands, (2, 2, 3, 5), "i48", acc_type="i48", **window))
+    return g
+
+
 def arithmetic_graphs():
-    """Every form of rescale at its thresholds, and quantised adds on all pairs of bytes."""
+    """Every form of rescale at its thresholds, adds of all bytes, tables and wide sums."""
+    yield from table_graphs()
+    for channels, side in ((57, 3), (58, 3), (300, 3), (2100, 1), (3, 23)):
+        yield wide_sum_graph(f"wide{channels}", channels, side)
     for number, shifts in enumerate([[26, 29], [31, 32, 33], [32], [35, 41, 47], [52, 58, 62]]):
         for mode, relu in (("SINGLE", False), ("DOUBLE", False), ("DOUBLE", True)):
             yield rescale_graph(f"scale{number}_{mode}_{relu}", number, shifts, mode, relu)

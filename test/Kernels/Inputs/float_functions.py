@@ -1,4 +1,4 @@
-"""Sweeps exp, tanh and erf over all magnitudes of f32, against f64.
+"""Sweeps exp, tanh, erf and small powers over all magnitudes of f32, against f64.
 
 Each must be within 3 units in the last place, which is inside the specification's bounds.
 """
@@ -9,7 +9,13 @@ import sys
 
 import numpy as np
 
-FUNCTIONS = {"exp": np.exp, "tanh": np.tanh, "erf": np.vectorize(math.erf)}
+FUNCTIONS = {
+    "exp %x": np.exp,
+    "tanh %x": np.tanh,
+    "erf %x": np.vectorize(math.erf),
+    "pow %x, %two": lambda x: x**2,
+    "pow %x, %three": lambda x: x**3,
+}
 
 every_magnitude = np.arange(0, 2**32, 40009, dtype=np.uint64).astype(np.uint32).view(np.float32)
 special = [0.0, -0.0, np.inf, -np.inf, np.nan, 88.72, 88.73, -87.3, -103.9, -104.1]
@@ -18,8 +24,11 @@ np.save("x.npy", x)
 tensor = f"tensor<{x.size}xf32>"
 
 for name, function in FUNCTIONS.items():
+    types = f"{tensor}, tensor<1xf32>" if "," in name else tensor
     model = f"""func.func @main(%x: {tensor}) -> {tensor} {{
-      %y = tosa.{name} %x : ({tensor}) -> {tensor}
+      %two = "tosa.const"() {{values = dense<2.0> : tensor<1xf32>}} : () -> tensor<1xf32>
+      %three = "tosa.const"() {{values = dense<3.0> : tensor<1xf32>}} : () -> tensor<1xf32>
+      %y = tosa.{name} : ({types}) -> {tensor}
       return %y : {tensor}
     }}"""
     command = ["tosa-compile", "-", "--run", "--input=x.npy", "--output=y.npy"]
@@ -33,4 +42,4 @@ for name, function in FUNCTIONS.items():
     right &= (np.signbit(actual) == np.signbit(nearest)) | np.isnan(nearest)
     if not right.all():
         at = np.flatnonzero(~right)[0]
-        sys.exit(f"{name}({x[at]}) is {actual[at]}, not {exact[at]}; {(~right).sum()} are wrong")
+        sys.exit(f"{name} at {x[at]} is {actual[at]}, not {exact[at]}; {(~right).sum()} are wrong")
