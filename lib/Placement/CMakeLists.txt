@@ -6,4 +6,5 @@ tosac_add_library(Placement
     Placement.cpp
     PlaceOps.cpp
     Roofline.cpp
-  LINK TosacSupport TosacTarget)
+    Sizes.cpp
+  LINK TosacSpecification TosacSupport TosacTarget)

@@ -38,7 +38,7 @@ public:
   Lifetimes(const Placement &placement, ArrayRef<FusedGroup> groups);
 
   /// The live bytes at each index.
-  std::vector<int64_t> getLiveBytes() const;
+  std::vector<int64_t> getLiveBytes(const Sizes &sizes) const;
 
   llvm::MapVector<Value, Span> spans;
   /// The index at which each op runs.
@@ -113,11 +113,11 @@ void Lifetimes::use(Value value, Operation *user, size_t step) {
   found->second.last = std::max(found->second.last, step);
 }
 
-std::vector<int64_t> Lifetimes::getLiveBytes() const {
+std::vector<int64_t> Lifetimes::getLiveBytes(const Sizes &sizes) const {
   std::vector<int64_t> bytes(stepCount + 1);
   for (const auto &[value, span] : spans) {
-    bytes[span.first] += getTensorBytes(value);
-    bytes[span.last + 1] -= getTensorBytes(value);
+    bytes[span.first] += sizes.getBytes(value);
+    bytes[span.last + 1] -= sizes.getBytes(value);
   }
   std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
   return bytes;
@@ -172,7 +172,7 @@ std::vector<std::string> listAssumptions(const Placement &placement) {
   std::vector<std::string> assumptions;
   if (open)
     assumptions.emplace_back(
-        "an open dimension counts as 1; pin it with --input-shape");
+        "an input's open dimension is 1; pin it with --input-shape");
   if (control)
     assumptions.emplace_back("every branch and every loop body counts once");
   return assumptions;
@@ -189,7 +189,7 @@ RegionCost addUpRegion(PlacedRegion region, ArrayRef<OpCost> ops,
   }
   for (ValueRange values : {ValueRange(region.call.getOperands()),
                             ValueRange(region.call.getResults())})
-    cost.transferBytes += getTensorBytes(llvm::to_vector(values));
+    cost.transferBytes += roofline.sizes.getBytes(llvm::to_vector(values));
   cost.cycles += roofline.getTransferCycles(cost.transferBytes, 0);
   if (const Unit *unit = profile.findUnit(region.unit))
     cost.cycles += unit->launchCycles;
@@ -201,8 +201,8 @@ RegionCost addUpRegion(PlacedRegion region, ArrayRef<OpCost> ops,
 Cost estimateCost(const Placement &placement, const Profile &profile) {
   std::vector<FusedGroup> groups = collectGroups(placement);
   Lifetimes lifetimes(placement, groups);
-  std::vector<int64_t> liveBytes = lifetimes.getLiveBytes();
-  Roofline roofline(profile);
+  Roofline roofline(profile, placement.module);
+  std::vector<int64_t> liveBytes = lifetimes.getLiveBytes(roofline.sizes);
 
   Cost cost;
   for (auto [index, placed] : llvm::enumerate(placement.ops)) {
@@ -254,11 +254,12 @@ LogicalResult checkFitsMemory(const Placement &placement,
       cost.peakBytes, cost.weightBytes, capacity);
 
   Lifetimes lifetimes(placement, collectGroups(placement));
+  Sizes sizes(placement.module);
   size_t step = lifetimes.steps[peak];
   std::multimap<int64_t, Value, std::greater<>> alive;
   for (const auto &[value, span] : lifetimes.spans)
-    if (span.first <= step && step <= span.last && getTensorBytes(value))
-      alive.emplace(getTensorBytes(value), value);
+    if (span.first <= step && step <= span.last && sizes.getBytes(value))
+      alive.emplace(sizes.getBytes(value), value);
   for (auto [bytes, value] : alive) {
     Diagnostic &note = error.attachNote(value.getLoc()) << "alive: ";
     if (auto argument = dyn_cast<BlockArgument>(value))

@@ -31,7 +31,8 @@ using NodeSet = SmallVector<size_t>;
 class Partitioner {
 public:
   Partitioner(Block &block, const Profile &profile)
-      : block(block), profile(profile), roofline(profile) {}
+      : block(block), profile(profile),
+        roofline(profile, block.getParentOp()->getParentOfType<ModuleOp>()) {}
 
   Partition run();
 
@@ -221,10 +222,11 @@ std::optional<std::string> Partitioner::findReasonAgainst(const NodeSet &set,
   if (!unit.hasRates)
     return std::nullopt;
 
-  double entry = launchCycles + roofline.getTransferCycles(
-                                    getTensorBytes(boundary.inputs) +
-                                        getTensorBytes(boundary.outputs),
-                                    0);
+  double entry =
+      launchCycles +
+      roofline.getTransferCycles(roofline.sizes.getBytes(boundary.inputs) +
+                                     roofline.sizes.getBytes(boundary.outputs),
+                                 0);
   double saved = 0;
   for (const FusedGroup &group : formCpuGroups(ops))
     saved += roofline.onCpu(group).cycles;

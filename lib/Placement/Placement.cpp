@@ -80,7 +80,7 @@ void recordFusions(Placement &placement,
 } // namespace
 
 Placement getPlacement(ModuleOp module, const Profile &profile) {
-  Placement placement;
+  Placement placement{.module = module};
   SymbolTable symbols(module);
   auto add = [&](Operation *op) -> PlacedOp * {
     if (isCompileTimeOp(op) || op->hasTrait<OpTrait::IsTerminator>())

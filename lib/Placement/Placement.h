@@ -49,6 +49,7 @@ struct PlacedRegion {
 };
 
 struct Placement {
+  mlir::ModuleOp module;
   /// In execution order, without constants, calls and terminators. The body of
   /// a loop or a branch comes once, after the op that holds it.
   std::vector<PlacedOp> ops;

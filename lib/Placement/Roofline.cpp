@@ -16,33 +16,11 @@ using namespace mlir;
 namespace tosac {
 namespace {
 
-using Extents = SmallVector<double>;
-
-/// With an open dimension as 1. Doubles, since products of extents may not fit
-/// an integer.
-Extents getExtents(Value value) {
-  Extents extents;
-  if (auto type = dyn_cast<RankedTensorType>(value.getType()))
-    for (int64_t extent : type.getShape())
-      extents.push_back(ShapedType::isDynamic(extent) ? 1 : extent);
-  return extents;
-}
-
-double multiplyAll(ArrayRef<double> extents) {
-  double product = 1;
-  for (double extent : extents)
-    product *= extent;
-  return product;
-}
-
 double roundUpTo(double value, int64_t step) {
   return std::ceil(value / step) * step;
 }
 
-/// Keeps sums over a whole model inside 64 bits.
-int64_t toCount(double value) { return std::min(value, 0x1p42); }
-
-double countInBlocks(Extents extents, const Rates &rates) {
+double countInBlocks(SmallVector<double> extents, const Rates &rates) {
   for (auto [extent, step] :
        llvm::zip(llvm::reverse(extents), llvm::reverse(rates.block)))
     extent = roundUpTo(extent, step);
@@ -67,12 +45,13 @@ struct Work {
   double macCycles = 0, elementCycles = 0;
 };
 
-Work countWork(Operation *op, const Rates &rates) {
+Work countWork(Operation *op, const Rates &rates, const Sizes &sizes) {
   Work work;
   if (op->getNumResults() == 0 || op->getNumRegions() != 0)
     return work;
-  Extents output = getExtents(op->getResult(0));
-  Extents input = getMainInput(op) ? getExtents(getMainInput(op)) : Extents();
+  SmallVector<double> output = sizes.getExtents(op->getResult(0)), input;
+  if (Value main = getMainInput(op))
+    input = sizes.getExtents(main);
   double elements = countInBlocks(output, rates);
 
   if (multipliesAndAccumulates(getOperatorName(op))) {
@@ -111,22 +90,6 @@ int64_t getEntropyBytes(const Constant &weights) {
 
 } // namespace
 
-int64_t getTensorBytes(Value value) {
-  auto type = dyn_cast<TensorType>(value.getType());
-  if (!type)
-    return 0;
-  Type element = type.getElementType();
-  return toCount(multiplyAll(getExtents(value)) *
-                 (element.isIntOrFloat() ? getElementBytes(element) : 8));
-}
-
-int64_t getTensorBytes(ArrayRef<Value> values) {
-  int64_t bytes = 0;
-  for (Value value : values)
-    bytes += getTensorBytes(value);
-  return bytes;
-}
-
 bool isView(Operation *op) {
   return isa<tosa::ReshapeOp, tosa::IdentityOp, tensor::CastOp,
              tensor::CollapseShapeOp, tensor::ExpandShapeOp>(op);
@@ -160,14 +123,14 @@ int64_t Roofline::getStoredBytes(Value constant, const Unit *unit) {
   };
   if (!unit || !unit->compressesWeights ||
       !getElementTypeOrSelf(constant).isInteger(8) ||
-      getTensorBytes(constant) <= 1 ||
+      sizes.getBytes(constant) <= 1 ||
       llvm::none_of(constant.getUsers(), isWeightOf))
-    return getTensorBytes(constant);
+    return sizes.getBytes(constant);
   auto [entry, isNew] = compressedBytes.try_emplace(constant);
   if (isNew) {
     std::optional<Constant> weights = getConstant(constant);
     entry->second =
-        weights ? getEntropyBytes(*weights) : getTensorBytes(constant);
+        weights ? getEntropyBytes(*weights) : sizes.getBytes(constant);
   }
   return entry->second;
 }
@@ -176,10 +139,10 @@ Roofline::Traffic Roofline::getTraffic(const FusedGroup &group,
                                        const Unit *unit, int64_t liveBytes) {
   Boundary boundary(group.ops);
   int64_t tensors =
-      getTensorBytes(boundary.inputs) + getTensorBytes(boundary.outputs);
+      sizes.getBytes(boundary.inputs) + sizes.getBytes(boundary.outputs);
   // These read only what they write.
   if (isa<tosa::SliceOp, tosa::GatherOp>(group.head))
-    tensors = 2 * getTensorBytes(boundary.outputs);
+    tensors = 2 * sizes.getBytes(boundary.outputs);
   int64_t weights = 0;
   for (Value constant : boundary.constants)
     weights += getStoredBytes(constant, unit);
@@ -196,7 +159,7 @@ OpCost Roofline::onUnit(const FusedGroup &group, const Unit &unit,
                         const Rates &rates, int64_t liveBytes) {
   if (llvm::all_of(group.ops, isView))
     return {};
-  Work work = countWork(group.head, rates);
+  Work work = countWork(group.head, rates, sizes);
   Traffic traffic = getTraffic(group, &unit, liveBytes);
   double compute = std::max(work.macCycles, work.elementCycles);
   double memory = profile.memories.size() == 1
@@ -212,7 +175,7 @@ OpCost Roofline::onUnit(const FusedGroup &group, const Unit &unit,
 OpCost Roofline::onCpu(const FusedGroup &group, int64_t liveBytes) {
   if (llvm::all_of(group.ops, isView))
     return {};
-  Work work = countWork(group.head, profile.cpuRates);
+  Work work = countWork(group.head, profile.cpuRates, sizes);
   Traffic traffic = getTraffic(group, nullptr, liveBytes);
   double clockRatio =
       profile.clockHz ? profile.clockHz / profile.cpuClockHz : 1;

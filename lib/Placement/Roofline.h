@@ -7,12 +7,9 @@
 #include "lib/Placement/Cost.h"
 #include "lib/Placement/Groups.h"
 #include "lib/Placement/Placement.h"
+#include "lib/Placement/Sizes.h"
 
 namespace tosac {
-
-/// The size of a tensor, with an open dimension as 1; 0 for any other value.
-int64_t getTensorBytes(mlir::Value value);
-int64_t getTensorBytes(llvm::ArrayRef<mlir::Value> values);
 
 /// Whether the op's result is its operand's memory under another type.
 bool isView(mlir::Operation *op);
@@ -22,7 +19,8 @@ const Memory *getWeightMemory(const Profile &profile);
 
 class Roofline {
 public:
-  explicit Roofline(const Profile &profile) : profile(profile) {}
+  Roofline(const Profile &profile, mlir::ModuleOp module)
+      : sizes(module), profile(profile) {}
 
   /// `liveBytes` says how much of the group's traffic spills out of the nearest
   /// memory; it is at least what the group itself reads and writes.
@@ -35,6 +33,8 @@ public:
 
   /// The bytes of a constant as `unit` stores it; null is the CPU.
   int64_t getStoredBytes(mlir::Value constant, const Unit *unit);
+
+  const Sizes sizes;
 
 private:
   struct Traffic {

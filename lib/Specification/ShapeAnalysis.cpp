@@ -80,8 +80,8 @@ ShapeAnalysis::ShapeAnalysis(ModuleOp module, Standard standard)
     variables[variable.getSymName()] = variable;
 }
 
-void ShapeAnalysis::assume(Value argument, Extents shape) {
-  known[argument] = std::move(shape);
+void ShapeAnalysis::assume(Value value, Extents shape) {
+  known[value] = std::move(shape);
 }
 
 std::optional<Extents> ShapeAnalysis::lookup(Value value) const {

@@ -46,11 +46,13 @@ class ShapeAnalysis {
 public:
   ShapeAnalysis(mlir::ModuleOp module, Standard standard);
 
-  /// Assumes this shape for a function's argument.
-  void assume(mlir::Value argument, Extents shape);
+  /// Assumes this shape for a function's argument or a call's result.
+  void assume(mlir::Value value, Extents shape);
 
   /// Follows the ops in `region` up to the first violation.
   std::optional<Violation> run(mlir::Region &region);
+  /// Follows one op.
+  std::optional<Violation> visit(mlir::Operation *op);
 
   /// Nothing for an unranked tensor, or a value that is no tensor or shape.
   std::optional<Extents> lookup(mlir::Value value) const;
@@ -61,7 +63,6 @@ public:
   }
 
 private:
-  std::optional<Violation> visit(mlir::Operation *op);
   std::optional<Violation> visitBranches(mlir::Operation *op,
                                          mlir::ValueRange inputs);
   std::optional<Violation> visitWhile(mlir::tosa::WhileOp op);
