@@ -1,5 +1,6 @@
 #include "driver/Flags.h"
 
+#include "driver/Console.h"
 #include "lib/Support/Files.h"
 #include "lib/Support/Json.h"
 
@@ -338,6 +339,13 @@ private:
       if (!extension.empty() &&
           llvm::is_contained(llvm::split(info.extensions, ' '), extension))
         return &info;
+    if (llvm::is_contained({".a", ".bc", ".bin", ".c", ".cc", ".cpp", ".dll",
+                            ".dylib", ".elf", ".lib", ".mlirbc", ".npy",
+                            ".tflite"},
+                           extension))
+      warn(request.output + ": no kind of output has the extension " +
+           quote(extension) +
+           ", so this will hold MLIR text; choose with --emit");
     return findEmitKind("linalg");
   }
 
@@ -420,12 +428,12 @@ static Expected<std::vector<StringRef>> getFlagNames(ArrayRef<char *> words) {
 
   std::vector<StringRef> names;
   for (size_t i = 0; i < words.size() && StringRef(words[i]) != "--"; ++i) {
-    StringRef word = words[i];
+    StringRef word = StringRef(words[i]) == "-h" ? "--help" : words[i];
     if (!word.starts_with("-") || word == "-")
       continue;
     StringRef name = word.ltrim('-').split('=').first;
     const cl::Option *flag = cl::getRegisteredOptions().lookup(name);
-    bool isOurs = flag && (name == "h" || name.starts_with("mlir-") ||
+    bool isOurs = flag && (name.starts_with("mlir-") ||
                            llvm::is_contained(known, spell(*flag)));
     if (!isOurs) {
       std::string remedy =
@@ -453,7 +461,7 @@ Expected<Request> tosac::parseCommandLine(int argc, char **argv) {
   auto names = getFlagNames(ArrayRef(argv, argc).drop_front());
   if (!names)
     return names.takeError();
-  if (llvm::is_contained(*names, "help") || llvm::is_contained(*names, "h"))
+  if (llvm::is_contained(*names, "help"))
     return Request{.action = Request::Action::Help};
   if (llvm::is_contained(*names, "version"))
     return Request{.action = Request::Action::Version};

@@ -268,6 +268,8 @@ const OpRule *findFusingRule(const Profile &profile, const Unit &unit,
 } // namespace
 
 std::string FailedLimit::str() const {
+  if (property == "op")
+    return unit + " has no " + value + " (" + pointer + ")";
   return unit + ": " + property + " is " + value + ", must be " + bound + " (" +
          pointer + ")";
 }

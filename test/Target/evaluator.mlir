@@ -1,6 +1,6 @@
 // With "fallback": "error", placement prints every limit that every op breaks.
 // RUN: not tosa-compile-opt %s --tosac-attach-target=target=%S/Inputs/strict.json --tosac-place \
-// RUN:   --mlir-print-op-on-diagnostic=false 2>&1 | grep -e error: -e note: -e '^  [a-z]*: ' | FileCheck %s
+// RUN:   --mlir-print-op-on-diagnostic=false 2>&1 | grep -e error: -e note: -e '^  [a-z]' | FileCheck %s
 
 // CHECK: error: 10 of the model's 12 ops do not fit 'strict'; change the model, or give the profile a CPU as its "fallback"
 func.func @main(%image: tensor<1x9x9x3xi8>, %bias: tensor<4xi32>, %ints: tensor<?x6xi32>, %wide: tensor<4xi64>,
@@ -16,7 +16,7 @@ func.func @main(%image: tensor<1x9x9x3xi8>, %bias: tensor<4xi32>, %ints: tensor<
   // CHECK-NEXT: first: output_channels is 4, must be at least 16 (/units/0/ops/conv2d/limits/output_channels/min)
   // CHECK-NEXT: first: stride is 4, must be at most 3 (/units/0/ops/conv2d/limits/stride/max)
   // CHECK-NEXT: first: the next op is not a single op, must be rescale (/units/0/ops/conv2d/followed_by)
-  // CHECK-NEXT: second: op is conv2d, must be one that the unit declares (/units/1/ops)
+  // CHECK-NEXT: second has no conv2d (/units/1/ops)
   %0 = tosa.conv2d %image, %weight, %bias, %zero, %zero {acc_type = i32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 4, 2>} : (tensor<1x9x9x3xi8>, tensor<4x5x1x3xi8>, tensor<4xi32>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x2x5x4xi32>
 
   // The first of these fits the second alternative. Of the two that the next one misses, the one
@@ -55,7 +55,7 @@ func.func @main(%image: tensor<1x9x9x3xi8>, %bias: tensor<4xi32>, %ints: tensor<
   %9 = tosa.negate %image, %zp, %zero : (tensor<1x9x9x3xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x9x9x3xi8>
 
   // CHECK: 'tensor.cast' does not fit
-  // CHECK-NEXT: first: op is tensor.cast, must be one that the unit declares
+  // CHECK-NEXT: first has no tensor.cast
   %10 = tensor.cast %bias : tensor<4xi32> to tensor<?xi32>
   // CHECK: 'tosa.identity' does not fit
   %11 = tosa.identity %bias : (tensor<4xi32>) -> tensor<4xi32>

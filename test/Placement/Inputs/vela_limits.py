@@ -28,7 +28,7 @@ def find_failed_limits(programs: list[Program], profile: dict, folder: Path) -> 
     flags = [f"--tosac-attach-target=target={folder / 'strict.json'}", "--tosac-place"]
     done = subprocess.run(["tosa-compile-opt", folder / "all.mlir", *flags], capture_output=True)
     failed = [set() for _ in programs]
-    notes = re.findall(r"all.mlir:(\d+):\d+: note: .*((?:\n  npu: .*)+)", done.stderr.decode())
+    notes = re.findall(r"all.mlir:(\d+):\d+: note: .*((?:\n  npu\b.*)+)", done.stderr.decode())
     assert notes, done.stderr
     for line, reasons in notes:
         failed[owners[int(line) - 1]] |= set(re.findall(r"\((/\S+)\)$", reasons, re.MULTILINE))
