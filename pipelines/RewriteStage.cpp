@@ -15,6 +15,7 @@ static void addOptionalRewrites(OpPassManager &pm) {
   pm.addPass(createRemoveTransposesPass());
 
   pm.addPass(createAffineIntoConvPass());
+  pm.addPass(createActivationsToTablePass());
   pm.addPass(createMergeRescalesPass());
   // This one reads a maximum in the form that the next one changes.
   pm.addPass(createNarrowTablesPass());

@@ -1,4 +1,4 @@
-// TOSA ops evaluated on constants. Private to this library.
+// TOSA ops evaluated on constants.
 
 #ifndef TOSAC_LIB_IMPORT_EVALUATE_H
 #define TOSAC_LIB_IMPORT_EVALUATE_H

@@ -1,5 +1,6 @@
 tosac_add_library(Rewrite
   SOURCES
+    ActivationsToTable.cpp
     AffineIntoConv.cpp
     CastIntoTranspose.cpp
     ClearRewriteMarks.cpp

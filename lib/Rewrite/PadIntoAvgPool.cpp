@@ -41,15 +41,15 @@ struct PadIntoAvgPool : OptionalOpRewrite<tosa::AvgPool2dOp> {
       return draft.decline("the element type", describeType(type), "i8");
     if (int64_t own = *llvm::max_element(pool.getPad()))
       return draft.decline("the pool's own padding", Twine(own), "0");
-    FailureOr<Extents> padding = mergePadding(draft, pad, pool.getPad());
+    FailureOr<Extents> padding = mergePadding(draft, pool, pad, pool.getPad());
     if (failed(padding) ||
         failed(requireZeroPointFill(draft, pad, pool.getInputZp())))
       return failure();
 
     ArrayRef<int64_t> kernel = pool.getKernel();
-    FailureOr<Value> sums =
-        sumWindows(draft, pad.getInput1(), pool.getInputZp(), /*factor=*/1,
-                   {kernel, *padding, pool.getStride()}, getExtents(pool));
+    FailureOr<Value> sums = sumWindows(
+        draft, getUnpaddedInput(draft, pool, pad), pool.getInputZp(),
+        /*factor=*/1, {kernel, *padding, pool.getStride()}, getExtents(pool));
     if (failed(sums))
       return failure();
     Scale scale = getReciprocalScale(kernel[0] * kernel[1]);

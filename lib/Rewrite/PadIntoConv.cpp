@@ -22,7 +22,7 @@ struct PadIntoConv : OptionalOpRewrite<ConvOp> {
   LogicalResult build(ConvOp conv, const Candidate &candidate,
                       Draft &draft) const override {
     auto pad = cast<tosa::PadOp>(candidate.back());
-    FailureOr<Extents> padding = mergePadding(draft, pad, conv.getPad());
+    FailureOr<Extents> padding = mergePadding(draft, conv, pad, conv.getPad());
     if (failed(padding) ||
         failed(requireZeroPointFill(draft, pad, conv.getInputZp())))
       return failure();

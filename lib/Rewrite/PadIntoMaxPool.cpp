@@ -37,7 +37,7 @@ struct PadIntoMaxPool : OptionalOpRewrite<tosa::MaxPool2dOp> {
   LogicalResult build(tosa::MaxPool2dOp pool, const Candidate &candidate,
                       Draft &draft) const override {
     auto pad = cast<tosa::PadOp>(candidate.back());
-    FailureOr<Extents> padding = mergePadding(draft, pad, pool.getPad());
+    FailureOr<Extents> padding = mergePadding(draft, pool, pad, pool.getPad());
     if (failed(padding))
       return failure();
     for (auto [side, amount] : llvm::enumerate(*padding))

@@ -9,16 +9,50 @@ using namespace tosac;
 /// such bound, so merging past it would cost the model its level.
 static constexpr int64_t maxWindowPadding = 8192;
 
-Candidate tosac::matchPaddedInput(Operation *op) {
-  auto pad = op->getOperand(0).getDefiningOp<tosa::PadOp>();
-  return pad && hasRanks(pad) ? Candidate{op, pad} : Candidate();
+/// The spatial axis of extent 1 that is all that the input of `op` gains from a
+/// reshape, as when a converter makes a 1-D convolution a 2-D one.
+static std::optional<size_t> findAddedAxis(Operation *op) {
+  auto reshape = op->getOperand(0).getDefiningOp<tosa::ReshapeOp>();
+  if (!reshape || !hasRanks(reshape))
+    return std::nullopt;
+  ArrayRef<int64_t> from = getExtents(reshape.getInput1());
+  for (size_t axis = 1; axis < from.size() && canReshapeTo(from); ++axis) {
+    Extents to(from);
+    to.insert(to.begin() + axis, 1);
+    if (getExtents(reshape) == ArrayRef(to))
+      return axis;
+  }
+  return std::nullopt;
 }
 
-FailureOr<Extents> tosac::mergePadding(Draft &draft, tosa::PadOp pad,
-                                       ArrayRef<int64_t> own) {
+Candidate tosac::matchPaddedInput(Operation *op) {
+  Value input = op->getOperand(0);
+  if (findAddedAxis(op))
+    input = input.getDefiningOp()->getOperand(0);
+  auto pad = input.getDefiningOp<tosa::PadOp>();
+  return pad && hasRanks(pad) &&
+                 (input == op->getOperand(0) ||
+                  canReshapeTo(getExtents(pad.getInput1())))
+             ? Candidate{op, pad}
+             : Candidate();
+}
+
+Value tosac::getUnpaddedInput(Draft &draft, Operation *op, tosa::PadOp pad) {
+  std::optional<size_t> axis = findAddedAxis(op);
+  if (!axis)
+    return pad.getInput1();
+  Extents shape(getExtents(pad.getInput1()));
+  shape.insert(shape.begin() + *axis, 1);
+  return draft.reshape(pad.getInput1(), shape);
+}
+
+FailureOr<Extents> tosac::mergePadding(Draft &draft, Operation *op,
+                                       tosa::PadOp pad, ArrayRef<int64_t> own) {
   std::optional<Extents> known = getConstantShape(pad.getPadding());
   if (!known || *llvm::min_element(*known) < 0)
     return draft.decline("the amount of padding is not a constant");
+  if (std::optional<size_t> axis = findAddedAxis(op))
+    known->insert(known->begin() + 2 * *axis, 2, 0);
   ArrayRef<int64_t> amounts = *known;
   if (int64_t batch = amounts[0] + amounts[1])
     return draft.decline("the padding of the batch", Twine(batch), "0");
@@ -63,7 +97,8 @@ LogicalResult tosac::requireZeroPointFill(Draft &draft, tosa::PadOp pad,
 void tosac::absorbPad(Draft &draft, Operation *op, tosa::PadOp pad,
                       ArrayRef<int64_t> padding) {
   Value result = op->getResult(0);
-  Operation *merged = draft.cloneOnto(op, pad.getInput1(), getExtents(result));
+  Operation *merged =
+      draft.cloneOnto(op, getUnpaddedInput(draft, op, pad), getExtents(result));
   merged->setAttr("pad", draft.getDenseI64ArrayAttr(padding));
   draft.replace(result, merged->getResult(0));
 }

@@ -9,12 +9,18 @@
 
 namespace tosac {
 
-/// `op` and the pad that gives its first operand, if there is one.
+/// `op` and the pad that gives its first operand, if there is one. A reshape
+/// that only adds an axis of extent 1 may stand between them.
 Candidate matchPaddedInput(mlir::Operation *op);
 
-/// The padding of the op that follows `pad`, with the pad's added to its `own`.
+/// What `op` would read without `pad`.
+mlir::Value getUnpaddedInput(Draft &draft, mlir::Operation *op,
+                             mlir::tosa::PadOp pad);
+
+/// The padding of `op`, with the pad's added to its `own`.
 /// Declines if the batch or the channels are padded.
-mlir::FailureOr<Extents> mergePadding(Draft &draft, mlir::tosa::PadOp pad,
+mlir::FailureOr<Extents> mergePadding(Draft &draft, mlir::Operation *op,
+                                      mlir::tosa::PadOp pad,
                                       llvm::ArrayRef<int64_t> own);
 
 /// Declines unless `pad` fills with `zeroPoint`, which is what an op's own

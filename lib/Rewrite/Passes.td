@@ -87,6 +87,20 @@ def AffineIntoConvPass : RewritePass<"affine-into-conv"> {
   }];
 }
 
+def ActivationsToTablePass : RewritePass<"activations-to-table"> {
+  let summary = "Makes a quantised activation one table";
+  let description = [{
+    Converters spell a leaky ReLU or a swish as several rescales and i32 ops.
+    Integer elementwise ops that lead from one i8 tensor to another, with only
+    scalars beside it, become one `table`. So does an i8 rescale after another
+    rescale. Every entry is computed at compile time, and an NPU can often apply
+    the table on the way out of the layer before.
+
+    It leaves out an op that has other users, and declines where the result is
+    unpredictable for some byte.
+  }];
+}
+
 def MergeRescalesPass : RewritePass<"merge-rescales"> {
   let summary = "Merges the rescale chains around a quantised add";
   let description = [{
@@ -181,7 +195,8 @@ def PadIntoConvPass : RewritePass<"pad-into-conv"> {
   let summary = "Merges a pad into the convolution after it";
   let description = [{
     A pad joins the padding of the `conv2d`, `conv3d` or `depthwise_conv2d` that
-    reads it.
+    reads it. Here and for the pools, it may be read through a reshape that adds
+    one axis, as converters write a 1-D layer.
 
     It declines a pad value other than the input zero point, padding of the
     batch or the channels, and merged padding that breaks a limit of the unit or

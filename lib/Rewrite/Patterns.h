@@ -18,6 +18,8 @@ namespace tosac {
 
 class Steering;
 
+void populateActivationsToTablePatterns(mlir::RewritePatternSet &patterns,
+                                        Steering *steering = nullptr);
 void populateAffineIntoConvPatterns(mlir::RewritePatternSet &patterns,
                                     Steering *steering = nullptr);
 void populateCastIntoTransposePatterns(mlir::RewritePatternSet &patterns,

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 namespace tosac {
+#define GEN_PASS_DEF_ACTIVATIONSTOTABLEPASS
 #define GEN_PASS_DEF_AFFINEINTOCONVPASS
 #define GEN_PASS_DEF_CASTINTOTRANSPOSEPASS
 #define GEN_PASS_DEF_CONV1X1TOMATMULPASS
@@ -76,6 +77,8 @@ struct RewritePass : Generated<RewritePass<Generated, populate>> {
 };
 
 using namespace tosac::impl;
+template struct RewritePass<ActivationsToTablePassBase,
+                            populateActivationsToTablePatterns>;
 template struct RewritePass<AffineIntoConvPassBase,
                             populateAffineIntoConvPatterns>;
 template struct RewritePass<CastIntoTransposePassBase,

@@ -30,7 +30,7 @@ constexpr StringRef rewriteNames[] = {
     "pad-into-max-pool", "pad-into-avg-pool",   "transpose-conv-to-conv",
     "merge-rescales",    "sum-to-depthwise",    "narrow-reduce-max",
     "remove-transposes", "affine-into-conv",    "narrow-i64",
-    "drop-identities",   "narrow-tables"};
+    "drop-identities",   "narrow-tables",       "activations-to-table"};
 
 constexpr StringRef tosaProfileNames[] = {"pro_int", "pro_fp"};
 constexpr StringRef tosaExtensionNames[] = {

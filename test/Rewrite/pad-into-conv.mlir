@@ -169,3 +169,21 @@ func.func @past_level_8k(%x: tensor<1x4x4x2xi8>) -> tensor<1x8195x2x2xi32> {
   %y = tosa.conv2d %padded, %w, %bias, %x_zp, %w_zp {acc_type = i32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x8197x4x2xi8>, tensor<2x3x3x2xi8>, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x8195x2x2xi32>
   return %y : tensor<1x8195x2x2xi32>
 }
+
+// -----
+
+// A causal 1-D convolution, as a converter writes it.
+// CHECK-LABEL: func @through_a_reshape(
+// CHECK-NOT: tosa.pad
+// CHECK: tosa.reshape %arg0, {{.*}} -> tensor<?x1x8x2xf32>
+// CHECK: tosa.conv2d {{.*}}pad = array<i64: 0, 0, 2, 0>
+func.func @through_a_reshape(%x: tensor<?x8x2xf32>, %w: tensor<4x1x3x2xf32>) -> tensor<?x1x8x4xf32> {
+  %amounts = tosa.const_shape {values = dense<[0, 0, 2, 0, 0, 0]> : tensor<6xindex>} : () -> !tosa.shape<6>
+  %shape = tosa.const_shape {values = dense<[-1, 1, 10, 2]> : tensor<4xindex>} : () -> !tosa.shape<4>
+  %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %padded = tosa.pad %x, %amounts, %zero : (tensor<?x8x2xf32>, !tosa.shape<6>, tensor<1xf32>) -> tensor<?x10x2xf32>
+  %row = tosa.reshape %padded, %shape : (tensor<?x10x2xf32>, !tosa.shape<4>) -> tensor<?x1x10x2xf32>
+  // expected-remark @below {{fired}}
+  %y = tosa.conv2d %row, %w, %zero, %zero, %zero {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<?x1x10x2xf32>, tensor<4x1x3x2xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<?x1x8x4xf32>
+  return %y : tensor<?x1x8x4xf32>
+}

@@ -1,6 +1,6 @@
 // With "fallback": "error", placement prints every limit that every op breaks.
 // RUN: not tosa-compile-opt %s --tosac-attach-target=target=%S/Inputs/strict.json --tosac-place \
-// RUN:   --mlir-print-op-on-diagnostic=false 2>&1 | grep -e error: -e note: -e '^  [a-z]' | FileCheck %s
+// RUN:   --mlir-print-op-on-diagnostic=false 2>&1 | grep -e error: -e note: -e '^  [a-z]*: ' -e '^  [a-z]* has no ' | FileCheck %s
 
 // CHECK: error: 10 of the model's 12 ops do not fit 'strict'; change the model, or give the profile a CPU as its "fallback"
 func.func @main(%image: tensor<1x9x9x3xi8>, %bias: tensor<4xi32>, %ints: tensor<?x6xi32>, %wide: tensor<4xi64>,
@@ -25,7 +25,7 @@ func.func @main(%image: tensor<1x9x9x3xi8>, %bias: tensor<4xi32>, %ints: tensor<
   // CHECK: evaluator.mlir:[[@LINE+4]]:8: note: 'tosa.max_pool2d' does not fit
   // CHECK-NEXT: first: kernel is 3, must be at most 2 (/units/0/ops/max_pool2d/1/limits/kernel/max)
   // CHECK-NEXT: first: pad is 1, must be at most 0 (/units/0/ops/max_pool2d/1/limits/pad/max)
-  // CHECK-NEXT: second:
+  // CHECK-NEXT: second has no max_pool2d
   %2 = tosa.max_pool2d %image {kernel = array<i64: 3, 3>, pad = array<i64: 1, 1, 1, 1>, stride = array<i64: 1, 1>} : (tensor<1x9x9x3xi8>) -> tensor<1x9x9x3xi8>
 
   // The second unit takes what the first does not. An open size breaks only a limit on it.

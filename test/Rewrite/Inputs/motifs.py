@@ -82,6 +82,14 @@ def padded_convolution(g: Graph) -> Tensor:
     return convolve(g, padded_image(g, dtype, zero), zero, kernel, g.chance(0.5))
 
 
+def padded_sequence(g: Graph) -> Tensor:
+    zero, added = zero_point(g, "i8"), g.between(1, 2)
+    x = tensor(g, [g.pick(1, 2), g.pick(1, 5, 9), 3], "i8")
+    x = g.pad(x, [0, 0, g.between(1, 4), g.between(0, 1), 0, 0], zero)
+    x = g.reshape(x, [*x.shape[:added], 1, *x.shape[added:]])
+    return convolve(g, x, zero, (1, 2) if added == 1 else (2, 1), g.chance(0.5))
+
+
 def pool(g: Graph, name: str, x: Tensor, extra: list[Tensor], **attributes) -> Tensor:
     kernel, own = (g.between(2, 3), 3), int(g.chance(0.2))
     shape = [x.shape[0], x.shape[1] + own - kernel[0] + 1, x.shape[2] - kernel[1] + 1, x.shape[3]]
@@ -173,6 +181,31 @@ def requantised(g: Graph) -> Tensor:
     return g.elementwise("bitwise_not", exact_rescale(g, x, "i8", ONE, 30, zeros[::-1]))
 
 
+def activation(g: Graph) -> Tensor:
+    """A function of one byte, some of whose steps are results too."""
+    x = g.input(np.arange(-128, 128).reshape(4, 64), "i8")
+    for _ in range(g.between(1, 2)):
+        gate = g.op("table", [x, g.constant(numbers(g, 256, "i8"), "i8")], x.shape, "i8")
+        a, b = (
+            exact_rescale(g, y, "i32", g.between(ONE, 2 * ONE - 1), 30, (zero_point(g, "i8"), 0))
+            for y in (x, g.pick(x, gate))
+        )
+        if g.chance(0.3):
+            b = g.elementwise("sub", g.constant([[g.between(-9, 9)]], "i32"), b)
+        if g.chance(0.2):
+            g.outputs.append(b)
+        match g.between(0, 2):
+            case 0:
+                y, shift = g.mul(a, b), 39
+            case 1:
+                y, shift = g.elementwise(g.pick("maximum", "add"), a, b), 32
+            case _:
+                larger = g.elementwise("greater", a, b, dtype="i1")
+                y, shift = g.elementwise("select", larger, b, a), 31
+        x = exact_rescale(g, y, "i8", g.between(ONE, 2 * ONE - 1), shift, (0, zero_point(g, "i8")))
+    return x
+
+
 def batch_norm(g: Graph) -> Tensor:
     x = convolve(g, image(g, "f32"), 0, (2, 3), g.chance(0.5))
     order = g.pick([0, 1, 2, 3], [0, 3, 1, 2])
@@ -211,7 +244,7 @@ def reordered(g: Graph) -> Tensor:
 MOTIFS = [
     pointwise, pointwise_depthwise, padded_convolution, padded_max_pool, padded_average_pool,
     transposed_convolution, dense_layer, sliced_concat, residual_add, spatial_sum, exponential,
-    requantised, batch_norm, reordered,
+    requantised, batch_norm, reordered, padded_sequence, activation,
 ]  # fmt: skip
 
 

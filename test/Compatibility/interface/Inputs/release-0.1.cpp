@@ -33,15 +33,15 @@ static void populateEverything(MLIRContext &context) {
   TypeConverter converter;
   RewritePatternSet patterns(&context);
   for (auto populate :
-       {populateAffineIntoConvPatterns, populateCastIntoTransposePatterns,
-        populateConv1x1ToMatmulPatterns, populateDepthwiseToMulPatterns,
-        populateDropIdentitiesPatterns, populateMatmulToConv1x1Patterns,
-        populateMergeRescalesPatterns, populateNarrowI64Patterns,
-        populateNarrowReduceMaxPatterns, populateNarrowTablesPatterns,
-        populatePadIntoAvgPoolPatterns, populatePadIntoConvPatterns,
-        populatePadIntoMaxPoolPatterns, populateRemoveTransposesPatterns,
-        populateSliceOfConcatPatterns, populateSumToDepthwisePatterns,
-        populateTransposeConvToConvPatterns})
+       {populateActivationsToTablePatterns, populateAffineIntoConvPatterns,
+        populateCastIntoTransposePatterns, populateConv1x1ToMatmulPatterns,
+        populateDepthwiseToMulPatterns, populateDropIdentitiesPatterns,
+        populateMatmulToConv1x1Patterns, populateMergeRescalesPatterns,
+        populateNarrowI64Patterns, populateNarrowReduceMaxPatterns,
+        populateNarrowTablesPatterns, populatePadIntoAvgPoolPatterns,
+        populatePadIntoConvPatterns, populatePadIntoMaxPoolPatterns,
+        populateRemoveTransposesPatterns, populateSliceOfConcatPatterns,
+        populateSumToDepthwisePatterns, populateTransposeConvToConvPatterns})
     populate(patterns, nullptr);
   for (auto populate :
        {populateContractionLoweringPatterns,
