@@ -11,6 +11,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
 
+# A fetched copy is built once and never edited, and is built fastest a library at a time.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
 if(NOT MLIR_DIR)
   find_program(TOSAC_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
   execute_process(COMMAND ${TOSAC_LLVM_CONFIG} --prefix
