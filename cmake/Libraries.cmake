@@ -35,7 +35,9 @@ endif()
 function(tosac_set_options target)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  # With this much of MLIR included, g++ cannot check indentation, and says so for every file.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-unused-parameter
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-misleading-indentation>
     -Wno-missing-field-initializers $<$<BOOL:${TOSAC_WERROR}>:-Werror>)
   target_link_libraries(${target} PUBLIC TosacBase)
 endfunction()
