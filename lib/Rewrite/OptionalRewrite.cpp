@@ -178,6 +178,11 @@ RewriteOutcome Trial::decide() {
   llvm_unreachable("unknown policy");
 }
 
+const Profile &tosac::getProfileWithoutLimits() {
+  static const Profile profile;
+  return profile;
+}
+
 OptionalRewrite::OptionalRewrite(StringRef rootName, MLIRContext *context,
                                  RewriteTraits traits, Steering *steering)
     : RewritePattern(rootName, /*benefit=*/1, context), traits(traits),

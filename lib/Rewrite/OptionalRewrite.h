@@ -17,6 +17,11 @@ namespace tosac {
 /// On the ops made by a rewrite that has an inverse: that rewrite's name.
 inline constexpr llvm::StringLiteral madeByAttrName = "tosac.made_by";
 
+struct Profile;
+
+/// Stands in where a rewrite runs with no profile.
+const Profile &getProfileWithoutLimits();
+
 /// The ops that a rewrite would replace. Empty if there is no candidate.
 using Candidate = llvm::SmallVector<mlir::Operation *, 4>;
 

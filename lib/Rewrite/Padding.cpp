@@ -16,7 +16,9 @@ static std::optional<size_t> findAddedAxis(Operation *op) {
   if (!reshape || !hasRanks(reshape))
     return std::nullopt;
   ArrayRef<int64_t> from = getExtents(reshape.getInput1());
-  for (size_t axis = 1; axis < from.size() && canReshapeTo(from); ++axis) {
+  if (!canReshapeTo(from))
+    return std::nullopt;
+  for (size_t axis = 1; axis < from.size(); ++axis) {
     Extents to(from);
     to.insert(to.begin() + axis, 1);
     if (getExtents(reshape) == ArrayRef(to))
@@ -27,14 +29,16 @@ static std::optional<size_t> findAddedAxis(Operation *op) {
 
 Candidate tosac::matchPaddedInput(Operation *op) {
   Value input = op->getOperand(0);
-  if (findAddedAxis(op))
+  bool isReshaped = findAddedAxis(op).has_value();
+  if (isReshaped)
     input = input.getDefiningOp()->getOperand(0);
   auto pad = input.getDefiningOp<tosa::PadOp>();
-  return pad && hasRanks(pad) &&
-                 (input == op->getOperand(0) ||
-                  canReshapeTo(getExtents(pad.getInput1())))
-             ? Candidate{op, pad}
-             : Candidate();
+  if (!pad || !hasRanks(pad))
+    return {};
+  // The reshape will apply to the pad's input instead.
+  if (isReshaped && !canReshapeTo(getExtents(pad.getInput1())))
+    return {};
+  return {op, pad};
 }
 
 Value tosac::getUnpaddedInput(Draft &draft, Operation *op, tosa::PadOp pad) {

@@ -1,7 +1,7 @@
 // The pass of each optional rewrite. They differ only in their patterns.
 
+#include "lib/Rewrite/OptionalRewrite.h"
 #include "lib/Rewrite/Passes.h"
-#include "lib/Rewrite/Patterns.h"
 #include "lib/Rewrite/Steering.h"
 #include "lib/Support/UpstreamPolicy.h"
 

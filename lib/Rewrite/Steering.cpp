@@ -3,11 +3,6 @@
 using namespace mlir;
 using namespace tosac;
 
-const Profile &tosac::getProfileWithoutLimits() {
-  static const Profile profile;
-  return profile;
-}
-
 Policy Steering::getPolicy(StringRef rewrite) const {
   return forced ? *forced : profile.policy(rewrite);
 }

@@ -15,9 +15,6 @@
 
 namespace tosac {
 
-/// Stands in where a rewrite runs with no profile.
-const Profile &getProfileWithoutLimits();
-
 /// Give it to the `populate...Patterns` functions, and to the pattern driver as
 /// its listener. It serves one run on one thread.
 class Steering : public mlir::RewriterBase::Listener {
