@@ -26,7 +26,7 @@ foreach(header
     lib/Rewrite/Decisions.h lib/Rewrite/Patterns.h lib/Rewrite/Steering.h
     lib/Runtime/Bundle.h lib/Runtime/Emit.h
     lib/Support/UpstreamPolicy.h
-    lib/Target/Profile.h
+    lib/Target/CodegenProfile.h lib/Target/Cost/OpCost.h lib/Target/Profile.h
     pipelines/Compile.h pipelines/Config.h pipelines/Registration.h pipelines/Stages.h)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION ${header_folder}/${folder})

@@ -81,6 +81,13 @@ function(tosac_add_library name)
   endif()
 endfunction()
 
+# Keeps TosaCompile::<name> of an earlier release, for the libraries that hold its code now.
+function(tosac_add_former_name name)
+  add_library(Tosac${name} INTERFACE)
+  tosac_export(Tosac${name} ${name})
+  target_link_libraries(Tosac${name} INTERFACE ${ARGN})
+endfunction()
+
 # Adds a program in bin/.
 function(tosac_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")

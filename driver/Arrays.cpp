@@ -1,6 +1,6 @@
 #include "driver/Arrays.h"
 
-#include "lib/Codegen/Interface.h"
+#include "lib/Dialect/Interface.h"
 
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/StringExtras.h"

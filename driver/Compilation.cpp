@@ -96,7 +96,7 @@ static FailureOr<Profile> chooseProfile(const Request &request, ModuleOp module,
                                         bool resumes) {
   if (!resumes || !request.target.empty() || !module->hasAttr(profileAttrName))
     return loadRequestedProfile(request);
-  if (const Profile *carried = getProfile(module))
+  if (const Profile *carried = getTargetProfile(module))
     return *carried;
   return failure();
 }
@@ -185,7 +185,7 @@ FailureOr<Compilation> Compilation::start(const Request &request,
 
 LogicalResult Compilation::checkResumption() const {
   const Profile *carried =
-      module->hasAttr(profileAttrName) ? getProfile(module) : nullptr;
+      module->hasAttr(profileAttrName) ? getTargetProfile(module) : nullptr;
   if (carried && carried->name != profile.name && hasRun(Stage::Rewrite))
     return refuse(request.model + ": this dump was compiled for " +
                   quote(carried->name) + ", not " + quote(profile.name) +

@@ -2,8 +2,8 @@
 
 #include "driver/Arrays.h"
 #include "driver/Console.h"
-#include "lib/Codegen/Interface.h"
-#include "lib/Import/Signature.h"
+#include "lib/Dialect/Interface.h"
+#include "lib/Dialect/Signature.h"
 #include "lib/Runtime/Run.h"
 #include "lib/Support/Json.h"
 

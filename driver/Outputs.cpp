@@ -1,8 +1,8 @@
 #include "driver/Outputs.h"
 
 #include "driver/Console.h"
+#include "lib/Dialect/Signature.h"
 #include "lib/Formats/WriteFlatbuffer.h"
-#include "lib/Import/Signature.h"
 #include "lib/Placement/Placement.h"
 #include "lib/Runtime/Bundle.h"
 #include "lib/Runtime/Emit.h"

@@ -1,6 +1,7 @@
 # Each library depends only on those above it.
 add_subdirectory(Support)
-add_subdirectory(Specification)
+add_subdirectory(Dialect)
+add_subdirectory(Tosa)
 add_subdirectory(Target)
 add_subdirectory(Formats)
 add_subdirectory(Import)

@@ -1,5 +1,7 @@
 #include "pipelines/Dump.h"
 
+#include "lib/Dialect/Dialect.h"
+
 #include "mlir/IR/Builders.h"
 
 namespace tosac {
@@ -11,8 +13,9 @@ namespace tosac {
 using namespace mlir;
 using namespace tosac;
 
+/// A plain dictionary, so that any release can read the version.
 static constexpr StringLiteral dumpAttrName = "tosac.dump";
-static constexpr int64_t newestDumpVersion = 1;
+static constexpr int64_t newestDumpVersion = 2;
 
 namespace {
 
@@ -42,6 +45,7 @@ struct StripRecords : tosac::impl::StripRecordsPassBase<StripRecords> {
 } // namespace
 
 FailureOr<std::optional<DumpMark>> tosac::takeDumpMark(ModuleOp module) {
+  migrateRecords(module);
   Attribute attribute = module->removeAttr(dumpAttrName);
   if (!attribute)
     return std::optional<DumpMark>();

@@ -1,6 +1,7 @@
 #include "pipelines/Registration.h"
 
 #include "lib/Codegen/Passes.h"
+#include "lib/Dialect/Dialect.h"
 #include "lib/Import/Passes.h"
 #include "lib/Kernels/Passes.h"
 #include "lib/Lowering/Passes.h"
@@ -37,7 +38,7 @@ void tosac::registerDialects(DialectRegistry &registry) {
                   linalg::LinalgDialect, LLVM::LLVMDialect, math::MathDialect,
                   memref::MemRefDialect, ml_program::MLProgramDialect,
                   quant::QuantDialect, scf::SCFDialect, tensor::TensorDialect,
-                  tosa::TosaDialect, vector::VectorDialect>();
+                  tosa::TosaDialect, TosacDialect, vector::VectorDialect>();
   registerKernelDialect(registry);
   registerCodegenDialects(registry);
 }

@@ -3,7 +3,7 @@
 
 #include "lib/Codegen/Bufferize.h"
 #include "lib/Codegen/Buffers.h"
-#include "lib/Import/Signature.h"
+#include "lib/Dialect/Signature.h"
 #include "lib/Support/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"

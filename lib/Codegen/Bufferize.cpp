@@ -2,7 +2,7 @@
 
 #include "lib/Codegen/Buffers.h"
 #include "lib/Codegen/Passes.h"
-#include "lib/Import/Signature.h"
+#include "lib/Dialect/Signature.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

@@ -3,7 +3,7 @@
 #ifndef TOSAC_LIB_CODEGEN_BUFFERIZE_H
 #define TOSAC_LIB_CODEGEN_BUFFERIZE_H
 
-#include "lib/Codegen/Interface.h"
+#include "lib/Dialect/Interface.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -71,7 +71,7 @@ int64_t tosac::getBufferBytes(ShapedType type) {
 }
 
 FailureOr<unsigned> tosac::getPointerBits(ModuleOp module) {
-  const Profile *profile = getProfile(module);
+  const Profile *profile = getTargetProfile(module);
   if (!profile)
     return failure();
   llvm::Triple triple(profile->codegen.triple);

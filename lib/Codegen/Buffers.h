@@ -8,7 +8,7 @@
 #ifndef TOSAC_LIB_CODEGEN_BUFFERS_H
 #define TOSAC_LIB_CODEGEN_BUFFERS_H
 
-#include "lib/Codegen/Interface.h"
+#include "lib/Dialect/Interface.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"

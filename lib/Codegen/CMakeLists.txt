@@ -10,7 +10,6 @@ tosac_add_library(Codegen
     Dialects.cpp
     EmulateNarrowFloats.cpp
     FlattenModel.cpp
-    Interface.cpp
     LowerBuffers.cpp
     LowerToLLVM.cpp
     LowerToLoops.cpp
@@ -18,4 +17,4 @@ tosac_add_library(Codegen
     Statuses.cpp
     TimeSteps.cpp
   LINK
-    TosacImport TosacKernels TosacLowering TosacSupport TosacTarget)
+    TosacDialect TosacKernels TosacLowering TosacSupport TosacTarget)

@@ -30,7 +30,7 @@ struct CheckCodegen : tosac::impl::CheckCodegenPassBase<CheckCodegen> {
     Operation *op = findUnconvertedOp(getOperation());
     if (!op)
       return;
-    if (const Profile *profile = getProfile(getOperation()))
+    if (const Profile *profile = getTargetProfile(getOperation()))
       emitError(op->getLoc())
           << "cannot generate code for '" << op->getName() << "' on target '"
           << profile->name

@@ -1,5 +1,5 @@
 #include "lib/Codegen/Passes.h"
-#include "lib/Import/Signature.h"
+#include "lib/Dialect/Signature.h"
 #include "lib/Support/Limits.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

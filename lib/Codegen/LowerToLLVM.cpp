@@ -1,6 +1,7 @@
 #include "lib/Codegen/Buffers.h"
 #include "lib/Codegen/Passes.h"
 #include "lib/Codegen/Statuses.h"
+#include "lib/Dialect/Attributes.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -93,7 +94,7 @@ static void setFunctionAttributes(LLVM::LLVMFuncOp function,
     function.setUnnamedAddr(LLVM::UnnamedAddr::Global);
     function.setNoInline(true);
   }
-  if (function->hasAttr(tunedAttrName))
+  if (marks::kernel.get(function))
     for (BlockArgument argument : function.getArguments())
       if (isa<LLVM::LLVMPointerType>(argument.getType()))
         function.setArgAttr(argument.getArgNumber(),
@@ -103,7 +104,7 @@ static void setFunctionAttributes(LLVM::LLVMFuncOp function,
   SmallVector<Attribute> forLLVM;
   if (ArrayAttr given = function.getPassthroughAttr())
     llvm::append_range(forLLVM, given);
-  for (StringRef mark : {tunedAttrName, vectorizeAttrName})
+  for (StringRef mark : {marks::kernel.name, marks::vectorize.name})
     if (function->removeAttr(mark))
       forLLVM.push_back(builder.getStringAttr(mark));
   if (size)

@@ -1,5 +1,6 @@
 #include "lib/Codegen/Buffers.h"
 #include "lib/Codegen/Passes.h"
+#include "lib/Dialect/Attributes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -111,7 +112,7 @@ static LogicalResult lowerToLoops(ModuleOp module, bool vectorize) {
             outlineLoopNest(nest, "loops." + std::to_string(index))) {
       nest = *function.getOps<linalg::LinalgOp>().begin();
       if (vectorize)
-        function->setAttr(vectorizeAttrName, builder.getUnitAttr());
+        marks::vectorize.set(function);
     }
     if (failed(expandLoopNest(nest)))
       return failure();

@@ -1,7 +1,7 @@
 #ifndef TOSAC_LIB_CODEGEN_STATUSES_H
 #define TOSAC_LIB_CODEGEN_STATUSES_H
 
-#include "lib/Codegen/Interface.h"
+#include "lib/Dialect/Interface.h"
 
 namespace tosac {
 

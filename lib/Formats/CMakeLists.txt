@@ -27,5 +27,5 @@ tosac_add_library(Formats
     ReadModel.cpp
     VerifyFlatbuffer.cpp
     WriteFlatbuffer.cpp
-  LINK TosacSpecification TosacSupport)
+  LINK TosacDialect TosacTosa TosacSupport)
 target_include_directories(TosacFormats SYSTEM PRIVATE ${TOSAC_FLATBUFFERS_INCLUDE})

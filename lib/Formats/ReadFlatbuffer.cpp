@@ -2,11 +2,11 @@
 // lists each graph's operators in any order; whether the ops are valid is left
 // to verifyModel.
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Formats/FlatbufferEncoding.h"
-#include "lib/Formats/PortNames.h"
-#include "lib/Specification/ShapeAnalysis.h"
-#include "lib/Specification/VerifyModel.h"
 #include "lib/Support/Limits.h"
+#include "lib/Tosa/ShapeAnalysis.h"
+#include "lib/Tosa/VerifyModel.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -500,7 +500,7 @@ OwningOpRef<ModuleOp> FlatbufferReader::read() {
   auto getNameAttrs = [&](const auto *names) {
     return llvm::map_to_vector(getEntries(names), [&](const auto *name) {
       return builder.getDictionaryAttr(builder.getNamedAttr(
-          declaredNameAttrName, builder.getStringAttr(getText(name))));
+          marks::portName.name, builder.getStringAttr(getText(name))));
     });
   };
   function.setAllArgAttrs(getNameAttrs(main->inputs()));

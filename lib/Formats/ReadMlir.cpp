@@ -1,8 +1,8 @@
 // MLIR text and bytecode, and what to say when they come from another version.
 
 #include "lib/Formats/Readers.h"
-#include "lib/Specification/VerifyModel.h"
 #include "lib/Support/Limits.h"
+#include "lib/Tosa/VerifyModel.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Parser/Parser.h"

@@ -1,8 +1,8 @@
 #include "lib/Formats/WriteFlatbuffer.h"
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Formats/FlatbufferEncoding.h"
-#include "lib/Formats/PortNames.h"
-#include "lib/Specification/TypeRules.h"
+#include "lib/Tosa/TypeRules.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -305,11 +305,11 @@ void GraphWriter::namePorts(func::FuncOp function) {
   };
   for (auto [i, argument] : llvm::enumerate(function.getArguments()))
     portNames[argument] =
-        claim(function.getArgAttr(i, declaredNameAttrName), "input", i);
+        claim(function.getArgAttr(i, marks::portName.name), "input", i);
   for (auto [i, result] :
        llvm::enumerate(function.front().back().getOperands())) {
     outputNames.push_back(
-        claim(function.getResultAttr(i, declaredNameAttrName), "output", i));
+        claim(function.getResultAttr(i, marks::portName.name), "output", i));
     if (!isConstantValue(result))
       portNames.try_emplace(result, outputNames.back());
   }

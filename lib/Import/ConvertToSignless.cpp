@@ -5,9 +5,9 @@
 // That keeps order, and keeps the difference from a zero point flipped with it.
 
 #include "lib/Import/Passes.h"
-#include "lib/Specification/ShapeAnalysis.h"
-#include "lib/Specification/TypeRules.h"
 #include "lib/Support/Constants.h"
+#include "lib/Tosa/ShapeAnalysis.h"
+#include "lib/Tosa/TypeRules.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

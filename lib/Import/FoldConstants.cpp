@@ -1,5 +1,5 @@
-#include "lib/Import/Evaluate.h"
 #include "lib/Import/Passes.h"
+#include "lib/Tosa/Evaluate.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 

@@ -1,7 +1,7 @@
+#include "lib/Dialect/Signature.h"
 #include "lib/Import/Passes.h"
-#include "lib/Import/Signature.h"
-#include "lib/Specification/ShapeAnalysis.h"
 #include "lib/Support/Constants.h"
+#include "lib/Tosa/ShapeAnalysis.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

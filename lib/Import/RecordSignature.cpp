@@ -1,6 +1,7 @@
+#include "lib/Dialect/Attributes.h"
+#include "lib/Dialect/Signature.h"
 #include "lib/Import/Passes.h"
-#include "lib/Import/Signature.h"
-#include "lib/Specification/TypeRules.h"
+#include "lib/Tosa/TypeRules.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -25,7 +26,7 @@ static SmallVector<StringRef> getListedNames(func::FuncOp function,
 }
 
 static StringRef getPortName(DictionaryAttr attributes, StringRef listedName) {
-  if (auto name = attributes.getAs<StringAttr>(declaredNameAttrName))
+  if (auto name = marks::portName.get(attributes))
     return name;
   // A saved model's signature has the names that its author chose.
   auto path = attributes.getAs<ArrayAttr>("tf_saved_model.index_path");
@@ -43,17 +44,17 @@ static DictionaryAttr recordPort(Type type, DictionaryAttr attributes,
     attributes = DictionaryAttr::get(context);
   NamedAttrList kept;
   if (StringRef name = getPortName(attributes, listedName); !name.empty())
-    kept.set(declaredNameAttrName, StringAttr::get(context, name));
+    kept.set(marks::portName.name, StringAttr::get(context, name));
 
   // A model that was imported before has its record already. Callers size
   // their buffers by it, so one that does not fit the tensor is dropped.
   Type declared = getElementTypeOrSelf(type);
   Type storage = getSignlessElementType(declared);
-  auto earlier = attributes.getAs<TypeAttr>(declaredTypeAttrName);
+  auto earlier = marks::portType.get(attributes);
   if (earlier && getSignlessElementType(earlier.getValue()) == declared)
     declared = earlier.getValue();
   if (declared != storage)
-    kept.set(declaredTypeAttrName, TypeAttr::get(declared));
+    kept.set(marks::portType.name, TypeAttr::get(declared));
   return kept.getDictionary(context);
 }
 

@@ -1,6 +1,6 @@
+#include "lib/Dialect/Signature.h"
 #include "lib/Import/Passes.h"
-#include "lib/Import/Signature.h"
-#include "lib/Specification/VerifyModel.h"
+#include "lib/Tosa/VerifyModel.h"
 
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"

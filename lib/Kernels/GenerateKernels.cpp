@@ -5,6 +5,7 @@
 #include "lib/Kernels/Layers/Depthwise.h"
 #include "lib/Kernels/Layers/Winograd.h"
 #include "lib/Kernels/Passes.h"
+#include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -230,7 +231,7 @@ struct GenerateKernelsPass
   using Base::Base;
 
   void runOnOperation() override {
-    const Profile *profile = getProfile(getOperation());
+    const Profile *profile = getTargetProfile(getOperation());
     if (!profile)
       return signalPassFailure();
     SmallVector<Block *> blocks;

@@ -12,11 +12,4 @@
 #define GET_OP_CLASSES
 #include "lib/Kernels/KernelOps.h.inc"
 
-namespace tosac {
-
-/// Marks a function as a generated kernel.
-inline constexpr llvm::StringLiteral kKernelAttrName = "tosac.kernel";
-
-} // namespace tosac
-
 #endif // TOSAC_LIB_KERNELS_KERNELOPS_H

@@ -1,7 +1,7 @@
 #ifndef TOSAC_LIB_KERNELS_PEAK_H
 #define TOSAC_LIB_KERNELS_PEAK_H
 
-#include "lib/Target/Profile.h"
+#include "lib/Target/CodegenProfile.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

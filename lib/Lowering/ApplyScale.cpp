@@ -59,7 +59,7 @@ struct ExpandApplyScalePass
     Operation *root = getOperation();
     unsigned bits = width;
     if (bits == 0 || onlyIfEarly) {
-      const Profile *profile = getProfile(root);
+      const Profile *profile = getTargetProfile(root);
       if (!profile)
         return signalPassFailure();
       if (onlyIfEarly && profile->applyScale.lower != ApplyScale::Lower::Early)

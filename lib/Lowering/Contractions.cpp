@@ -3,6 +3,7 @@
 // one Linalg op into zeros, and a generic that adds the bias. The kernel
 // generator matches that form.
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Lowering/Lowering.h"
 #include "lib/Lowering/Patterns.h"
 
@@ -75,7 +76,7 @@ Value convolve(Emitter &b, OpT op, Value weight, ValueRange kernel,
       b, input, weight, zeroPoints, createAccumulators(b, sizes, op), strides,
       dilations);
   if (op.getLocalBound())
-    sums.getDefiningOp()->setAttr("tosac.local_bound", b.getUnitAttr());
+    marks::localBound.set(sums.getDefiningOp());
   return sums;
 }
 

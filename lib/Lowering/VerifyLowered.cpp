@@ -46,7 +46,7 @@ namespace {
 struct VerifyLoweredPass
     : tosac::impl::VerifyLoweredPassBase<VerifyLoweredPass> {
   void runOnOperation() override {
-    const Profile *profile = getProfile(getOperation());
+    const Profile *profile = getTargetProfile(getOperation());
     if (!profile)
       return signalPassFailure();
 

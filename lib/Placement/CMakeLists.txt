@@ -1,10 +1,7 @@
 tosac_add_library(Placement
   SOURCES
     Estimate.cpp
-    Groups.cpp
     Partition.cpp
-    Placement.cpp
     PlaceOps.cpp
-    Roofline.cpp
-    Sizes.cpp
-  LINK TosacSpecification TosacSupport TosacTarget)
+    Placement.cpp
+  LINK TosacTosa TosacSupport TosacTarget)

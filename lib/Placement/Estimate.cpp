@@ -1,8 +1,8 @@
 #include "lib/Placement/Estimate.h"
 
-#include "lib/Placement/Groups.h"
-#include "lib/Placement/Roofline.h"
 #include "lib/Placement/Trace.h"
+#include "lib/Target/Cost/Groups.h"
+#include "lib/Target/Cost/Roofline.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"

@@ -1,9 +1,9 @@
 #include "lib/Placement/Partition.h"
 
-#include "lib/Placement/Groups.h"
-#include "lib/Placement/Roofline.h"
-#include "lib/Target/Operators.h"
-#include "lib/Target/Support.h"
+#include "lib/Target/Cost/Groups.h"
+#include "lib/Target/Cost/Roofline.h"
+#include "lib/Target/Legality/Legality.h"
+#include "lib/Target/Legality/Operators.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"

@@ -1,10 +1,11 @@
 // Moves each region into a private function that names its unit.
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Placement/Estimate.h"
-#include "lib/Placement/Groups.h"
 #include "lib/Placement/Partition.h"
 #include "lib/Placement/Passes.h"
 #include "lib/Placement/Placement.h"
+#include "lib/Target/Cost/Groups.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/IRMapping.h"
@@ -30,7 +31,7 @@ void outlineRegion(const Phase &phase, Operation *anchor, size_t number,
       builder.getFunctionType(ValueRange(boundary.inputs),
                               ValueRange(boundary.outputs)));
   function.setPrivate();
-  function->setAttr(unitAttrName, builder.getStringAttr(phase.unit->name));
+  marks::unit.set(function, builder.getStringAttr(phase.unit->name));
   symbols.insert(function);
 
   builder.setInsertionPointToStart(function.addEntryBlock());
@@ -60,12 +61,12 @@ void outlineRegion(const Phase &phase, Operation *anchor, size_t number,
 struct PlaceOpsPass : impl::PlaceOpsPassBase<PlaceOpsPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    const Profile *profile = getProfile(module);
+    const Profile *profile = getTargetProfile(module);
     if (!profile)
       return signalPassFailure();
     auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
     bool isPlaced = llvm::any_of(functions, [](func::FuncOp function) {
-      return function->hasAttr(unitAttrName);
+      return marks::unit.get(function) != nullptr;
     });
     if (profile->units.empty() || isPlaced)
       return markAllAnalysesPreserved();
@@ -88,7 +89,7 @@ struct PlaceOpsPass : impl::PlaceOpsPassBase<PlaceOpsPass> {
                   size_t &regionCount) {
     Partition partition = partitionBlock(block, profile);
     for (const auto &[op, reason] : partition.keptOnCpu)
-      op->setAttr(keptOnCpuAttrName, StringAttr::get(&getContext(), reason));
+      marks::keptOnCpu.set(op, StringAttr::get(&getContext(), reason));
     if (llvm::none_of(partition.phases,
                       [](const Phase &phase) { return phase.unit; }))
       return;
@@ -108,7 +109,7 @@ struct PlaceOpsPass : impl::PlaceOpsPassBase<PlaceOpsPass> {
 struct CheckPlacementPass : impl::CheckPlacementPassBase<CheckPlacementPass> {
   void runOnOperation() override {
     markAllAnalysesPreserved();
-    const Profile *profile = getProfile(getOperation());
+    const Profile *profile = getTargetProfile(getOperation());
     if (!profile)
       return signalPassFailure();
     if (profile->units.empty() && profile->memories.empty())

@@ -1,8 +1,9 @@
 #include "lib/Placement/Placement.h"
 
-#include "lib/Placement/Groups.h"
+#include "lib/Dialect/Attributes.h"
 #include "lib/Placement/Trace.h"
-#include "lib/Target/Operators.h"
+#include "lib/Target/Cost/Groups.h"
+#include "lib/Target/Legality/Operators.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -24,7 +25,7 @@ void explainCpuOp(PlacedOp &placed, const Profile &profile) {
     placed.reason = "the target is a CPU";
     return;
   }
-  if (auto kept = placed.op->getAttrOfType<StringAttr>(keptOnCpuAttrName)) {
+  if (auto kept = marks::keptOnCpu.get(placed.op)) {
     placed.reason = kept.str();
     return;
   }
@@ -88,7 +89,7 @@ Placement getPlacement(ModuleOp module, const Profile &profile) {
     return &placement.ops.emplace_back(PlacedOp{.op = op});
   };
   auto addRegion = [&](func::FuncOp function, func::CallOp call) {
-    auto unit = function->getAttrOfType<StringAttr>(unitAttrName);
+    auto unit = marks::unit.get(function);
     PlacedRegion region{function, call, unit.str(), placement.ops.size()};
     for (Operation &op : function.getOps()) {
       if (PlacedOp *placed = add(&op)) {
@@ -100,14 +101,13 @@ Placement getPlacement(ModuleOp module, const Profile &profile) {
     placement.regions.push_back(std::move(region));
   };
   for (func::FuncOp function : module.getOps<func::FuncOp>()) {
-    if (function->hasAttr(unitAttrName))
+    if (marks::unit.get(function))
       continue;
     function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
       auto call = dyn_cast<func::CallOp>(op);
       auto callee =
           call ? symbols.lookup<func::FuncOp>(call.getCallee()) : nullptr;
-      if (callee && !callee.isExternal() &&
-          callee->hasAttrOfType<StringAttr>(unitAttrName))
+      if (callee && !callee.isExternal() && marks::unit.get(callee))
         addRegion(callee, call);
       else if (PlacedOp *placed = add(op))
         explainCpuOp(*placed, profile);
@@ -129,7 +129,7 @@ Placement getPlacement(ModuleOp module, const Profile &profile) {
 }
 
 LogicalResult checkFitsUnits(ModuleOp module) {
-  const Profile *profile = getProfile(module);
+  const Profile *profile = getTargetProfile(module);
   if (!profile)
     return failure();
   if (profile->units.empty())

@@ -3,8 +3,8 @@
 #ifndef TOSAC_LIB_PLACEMENT_PLACEMENT_H
 #define TOSAC_LIB_PLACEMENT_PLACEMENT_H
 
+#include "lib/Target/Legality/Legality.h"
 #include "lib/Target/Profile.h"
-#include "lib/Target/Support.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -14,13 +14,6 @@
 #include <vector>
 
 namespace tosac {
-
-/// On a region's private function: the name of its unit. The function has one
-/// caller, and holds its own constants.
-constexpr llvm::StringLiteral unitAttrName = "tosac.unit";
-
-/// On an op that a unit takes but that stays on the CPU: the reason, as text.
-constexpr llvm::StringLiteral keptOnCpuAttrName = "tosac.kept_on_cpu";
 
 struct PlacedOp {
   mlir::Operation *op = nullptr;

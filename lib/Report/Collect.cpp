@@ -92,7 +92,7 @@ Report collectReport(ModuleOp module, StringRef modelName) {
         {describeLocation(decision.location), decision.op, decision.rewrite,
          decision.policy, decision.outcome, std::move(decision.reasons)});
 
-  const Profile *profile = getProfile(module);
+  const Profile *profile = getTargetProfile(module);
   if (!profile)
     return report;
   report.target = profile->name;

@@ -1,34 +1,33 @@
 tosac_add_library(Rewrite
   SOURCES
-    ActivationsToTable.cpp
-    AffineIntoConv.cpp
-    CastIntoTranspose.cpp
     ClearRewriteMarks.cpp
-    Conv1x1ToMatmul.cpp
-    Convolutions.cpp
     Decisions.cpp
-    DepthwiseToMul.cpp
     Draft.cpp
-    DropIdentities.cpp
-    LayoutRegion.cpp
-    MatmulToConv1x1.cpp
-    MergeRescales.cpp
-    NarrowI64.cpp
-    NarrowReduceMax.cpp
-    NarrowTables.cpp
     OptionalRewrite.cpp
-    PadIntoAvgPool.cpp
-    PadIntoConv.cpp
-    PadIntoMaxPool.cpp
-    Padding.cpp
     RemarkDecisions.cpp
-    RemoveTransposes.cpp
     RewritePasses.cpp
-    Scaling.cpp
-    SliceOfConcat.cpp
+    Rules/ActivationsToTable.cpp
+    Rules/AffineIntoConv.cpp
+    Rules/CastIntoTranspose.cpp
+    Rules/Conv1x1ToMatmul.cpp
+    Rules/DepthwiseToMul.cpp
+    Rules/DropIdentities.cpp
+    Rules/MatmulToConv1x1.cpp
+    Rules/MergeRescales.cpp
+    Rules/NarrowI64.cpp
+    Rules/NarrowReduceMax.cpp
+    Rules/NarrowTables.cpp
+    Rules/PadIntoAvgPool.cpp
+    Rules/PadIntoConv.cpp
+    Rules/PadIntoMaxPool.cpp
+    Rules/RemoveTransposes.cpp
+    Rules/SliceOfConcat.cpp
+    Rules/SumToDepthwise.cpp
+    Rules/TransposeConvToConv.cpp
+    Shared/Convolutions.cpp
+    Shared/LayoutRegion.cpp
+    Shared/Padding.cpp
+    Shared/Scaling.cpp
     Steering.cpp
-    SumToDepthwise.cpp
-    TosaBuilder.cpp
-    TransposeConvToConv.cpp
   LINK
-    TosacImport TosacSupport TosacTarget)
+    TosacTosa TosacSupport TosacTarget)

@@ -1,3 +1,4 @@
+#include "lib/Dialect/Attributes.h"
 #include "lib/Rewrite/OptionalRewrite.h"
 #include "lib/Rewrite/Passes.h"
 
@@ -14,8 +15,7 @@ namespace {
 struct ClearRewriteMarksPass
     : tosac::impl::ClearRewriteMarksPassBase<ClearRewriteMarksPass> {
   void runOnOperation() override {
-    getOperation().walk(
-        [](Operation *op) { op->removeDiscardableAttr(madeByAttrName); });
+    getOperation().walk([](Operation *op) { marks::madeBy.remove(op); });
   }
 };
 

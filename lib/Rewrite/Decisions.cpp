@@ -1,8 +1,6 @@
 #include "lib/Rewrite/Decisions.h"
 
-#include "mlir/IR/Builders.h"
-
-#include <optional>
+#include "lib/Dialect/Dialect.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -19,88 +17,51 @@ StringRef tosac::getOutcomeName(RewriteOutcome outcome) {
   llvm_unreachable("unknown outcome");
 }
 
-static void setText(NamedAttrList &fields, Builder &builder, StringRef key,
-                    StringRef text) {
-  if (!text.empty())
-    fields.set(key, builder.getStringAttr(text));
-}
-
-static std::string getText(DictionaryAttr fields, StringRef key) {
-  auto text = fields.getAs<StringAttr>(key);
-  return text ? text.str() : "";
-}
-
-static Attribute encodeDecision(Builder &builder, const Decision &decision) {
-  SmallVector<Attribute> reasons;
-  for (const DecisionReason &reason : decision.reasons) {
-    NamedAttrList fields;
-    setText(fields, builder, "message", reason.message);
-    setText(fields, builder, "value", reason.value);
-    setText(fields, builder, "bound", reason.bound);
-    setText(fields, builder, "pointer", reason.pointer);
-    reasons.push_back(builder.getDictionaryAttr(fields));
-  }
-  NamedAttrList fields;
-  fields.set("at", LocationAttr(decision.location));
-  setText(fields, builder, "rewrite", decision.rewrite);
-  // Without its dialect, so that a search for an op finds only real ones.
+static DecisionAttr encodeDecision(MLIRContext *context,
+                                   const Decision &decision) {
+  SmallVector<ReasonAttr> reasons;
+  for (const DecisionReason &reason : decision.reasons)
+    reasons.push_back(ReasonAttr::get(context, reason.message, reason.value,
+                                      reason.bound, reason.pointer));
   auto [dialect, op] = StringRef(decision.op).split('.');
-  setText(fields, builder, "dialect", dialect);
-  setText(fields, builder, "op", op);
-  setText(fields, builder, "policy", decision.policy);
-  setText(fields, builder, "outcome", getOutcomeName(decision.outcome));
-  fields.set("reasons", builder.getArrayAttr(reasons));
-  return builder.getDictionaryAttr(fields);
+  return DecisionAttr::get(context, decision.location, decision.rewrite,
+                           dialect, op, decision.policy,
+                           getOutcomeName(decision.outcome), reasons);
 }
 
-static std::optional<RewriteOutcome> parseOutcome(StringRef name) {
+static Decision decodeDecision(DecisionAttr record) {
+  Decision decision{record.getAt(), record.getRewrite().str(),
+                    (record.getOpDialect() + "." + record.getOp()).str(),
+                    record.getPolicy().str(), RewriteOutcome::Fired};
   for (RewriteOutcome outcome :
-       {RewriteOutcome::Fired, RewriteOutcome::Kept, RewriteOutcome::Declined})
-    if (name == getOutcomeName(outcome))
-      return outcome;
-  return std::nullopt;
-}
-
-static std::optional<Decision> decodeDecision(DictionaryAttr fields) {
-  auto location = fields.getAs<LocationAttr>("at");
-  auto reasons = fields.getAs<ArrayAttr>("reasons");
-  auto outcome = parseOutcome(getText(fields, "outcome"));
-  if (!location || !reasons || !outcome)
-    return std::nullopt;
-
-  Decision decision{location, getText(fields, "rewrite"),
-                    getText(fields, "dialect") + "." + getText(fields, "op"),
-                    getText(fields, "policy"), *outcome};
-  for (Attribute entry : reasons)
-    if (auto reason = dyn_cast<DictionaryAttr>(entry))
-      decision.reasons.push_back(
-          {getText(reason, "message"), getText(reason, "value"),
-           getText(reason, "bound"), getText(reason, "pointer")});
-  if (decision.reasons.empty())
-    return std::nullopt;
+       {RewriteOutcome::Kept, RewriteOutcome::Declined})
+    if (record.getOutcome() == getOutcomeName(outcome))
+      decision.outcome = outcome;
+  for (ReasonAttr reason : record.getReasons())
+    decision.reasons.push_back(
+        {reason.getMessage().str(), reason.getValue().str(),
+         reason.getBound().str(), reason.getPointer().str()});
   return decision;
 }
 
 void tosac::appendDecisions(ModuleOp module, ArrayRef<Decision> decisions) {
   if (decisions.empty())
     return;
-  Builder builder(module);
-  SmallVector<Attribute> entries;
-  if (auto earlier = module->getAttrOfType<ArrayAttr>(decisionsAttrName))
-    llvm::append_range(entries, earlier);
+  MLIRContext *context = module.getContext();
+  context->getOrLoadDialect<TosacDialect>();
+  SmallVector<DecisionAttr> entries;
+  if (auto earlier = getRecord<DecisionsAttr>(module))
+    llvm::append_range(entries, earlier.getEntries());
   for (const Decision &decision : decisions)
-    entries.push_back(encodeDecision(builder, decision));
-  module->setAttr(decisionsAttrName, builder.getArrayAttr(entries));
+    if (!decision.reasons.empty())
+      entries.push_back(encodeDecision(context, decision));
+  setRecord(module, DecisionsAttr::get(context, entries));
 }
 
 std::vector<Decision> tosac::getDecisions(ModuleOp module) {
   std::vector<Decision> decisions;
-  auto entries = module->getAttrOfType<ArrayAttr>(decisionsAttrName);
-  if (!entries)
-    return decisions;
-  for (Attribute entry : entries)
-    if (auto fields = dyn_cast<DictionaryAttr>(entry))
-      if (std::optional<Decision> decision = decodeDecision(fields))
-        decisions.push_back(std::move(*decision));
+  if (auto record = getRecord<DecisionsAttr>(module))
+    for (DecisionAttr entry : record.getEntries())
+      decisions.push_back(decodeDecision(entry));
   return decisions;
 }

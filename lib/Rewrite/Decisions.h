@@ -52,8 +52,7 @@ struct Decision {
 /// Adds `decisions` to those that `module` already carries.
 void appendDecisions(mlir::ModuleOp module, llvm::ArrayRef<Decision> decisions);
 
-/// The decisions that `module` carries, in the order they were taken. Entries
-/// that were edited out of shape are left out.
+/// The decisions that `module` carries, in the order they were taken.
 std::vector<Decision> getDecisions(mlir::ModuleOp module);
 
 } // namespace tosac

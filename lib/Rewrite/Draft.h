@@ -5,7 +5,7 @@
 #define TOSAC_LIB_REWRITE_DRAFT_H
 
 #include "lib/Rewrite/Decisions.h"
-#include "lib/Rewrite/TosaBuilder.h"
+#include "lib/Tosa/TosaBuilder.h"
 
 #include "mlir/IR/PatternMatch.h"
 #include "llvm/ADT/DenseMap.h"

@@ -1,7 +1,8 @@
 #include "lib/Rewrite/OptionalRewrite.h"
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Rewrite/Steering.h"
-#include "lib/Target/Support.h"
+#include "lib/Target/Legality/Legality.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -106,7 +107,7 @@ Opinion Trial::judgeDraft() const {
 
 LogicalResult Trial::makeDraft(unsigned form) {
   draft = std::make_unique<Draft>(candidate.front(), form);
-  auto maker = candidate.front()->getAttrOfType<StringAttr>(madeByAttrName);
+  auto maker = marks::madeBy.get(candidate.front());
   if (maker && maker.getValue() == rewrite.getTraits().inverse)
     return draft->decline("it would undo " + maker.getValue());
   return rewrite.draftReplacement(candidate, *draft);
@@ -219,7 +220,7 @@ OptionalRewrite::matchAndRewrite(Operation *root,
   if (!traits.inverse.empty())
     trial.draft->inspect([&](Operation *op) {
       if (needsUnit(op))
-        op->setAttr(madeByAttrName, rewriter.getStringAttr(traits.name));
+        marks::madeBy.set(op, rewriter.getStringAttr(traits.name));
     });
   finish(trial.draft->commit(rewriter), rewriter);
   return success();

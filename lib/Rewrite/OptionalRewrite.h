@@ -14,9 +14,6 @@
 
 namespace tosac {
 
-/// On the ops made by a rewrite that has an inverse: that rewrite's name.
-inline constexpr llvm::StringLiteral madeByAttrName = "tosac.made_by";
-
 struct Profile;
 
 /// Stands in where a rewrite runs with no profile.

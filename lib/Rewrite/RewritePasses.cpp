@@ -51,7 +51,7 @@ static LogicalResult runRewrite(ModuleOp module, StringRef policy,
 
   const Profile *profile = forced && !module->hasAttr(profileAttrName)
                                ? &getProfileWithoutLimits()
-                               : getProfile(module);
+                               : getTargetProfile(module);
   if (!profile)
     return failure();
 

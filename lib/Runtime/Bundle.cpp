@@ -1,6 +1,6 @@
 #include "lib/Runtime/Bundle.h"
 
-#include "lib/Codegen/Interface.h"
+#include "lib/Dialect/Interface.h"
 #include "lib/Formats/WriteFlatbuffer.h"
 #include "lib/Placement/Placement.h"
 #include "lib/Runtime/Emit.h"
@@ -63,7 +63,7 @@ static void replaceRegionCalls(ModuleOp module,
 
 FailureOr<std::vector<BundleFile>>
 tosac::buildBundle(ModuleOp module, function_ref<LogicalResult()> compile) {
-  const Profile *profile = getProfile(module);
+  const Profile *profile = getTargetProfile(module);
   if (!profile)
     return failure();
   std::vector<BundleFile> files;

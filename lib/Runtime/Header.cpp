@@ -1,4 +1,4 @@
-#include "lib/Codegen/Interface.h"
+#include "lib/Dialect/Interface.h"
 #include "lib/Runtime/Emit.h"
 #include "lib/Target/Profile.h"
 
@@ -127,7 +127,7 @@ static void printUserFunctions(const ModelInterface &model, raw_ostream &os) {
 
 LogicalResult tosac::emitHeader(ModuleOp module, raw_ostream &os) {
   FailureOr<ModelInterface> model = getModelInterface(module);
-  const Profile *profile = getProfile(module);
+  const Profile *profile = getTargetProfile(module);
   if (failed(model) || !profile)
     return failure();
   std::string macro = StringRef(model->name).upper();

@@ -63,7 +63,7 @@ MachineModule::~MachineModule() = default;
 
 FailureOr<MachineModule> MachineModule::create(ModuleOp source) {
   FailureOr<ModelInterface> interface = getModelInterface(source);
-  const Profile *profile = getProfile(source);
+  const Profile *profile = getTargetProfile(source);
   if (failed(interface) || !profile)
     return failure();
   MachineModule result(source.getLoc());

@@ -1,7 +1,7 @@
 #ifndef TOSAC_LIB_RUNTIME_MACHINEMODULE_H
 #define TOSAC_LIB_RUNTIME_MACHINEMODULE_H
 
-#include "lib/Codegen/Interface.h"
+#include "lib/Dialect/Interface.h"
 
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"

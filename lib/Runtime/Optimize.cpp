@@ -1,3 +1,4 @@
+#include "lib/Dialect/Attributes.h"
 #include "lib/Runtime/MachineModule.h"
 
 #include "llvm/Passes/PassBuilder.h"
@@ -69,7 +70,7 @@ void tosac::optimizeModule(llvm::Module &module, llvm::TargetMachine &machine) {
     if (function.isDeclaration())
       continue;
     tidying.run(function, functionAnalyses);
-    if (function.hasFnAttribute(vectorizeAttrName))
+    if (function.hasFnAttribute(marks::vectorize.name))
       vectorizing.run(function, functionAnalyses);
     functionAnalyses.clear(function, function.getName());
   }

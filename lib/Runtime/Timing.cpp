@@ -25,7 +25,7 @@ void tosac::printTiming(const RunResult &result, raw_ostream &os) {
 /// Multiply-adds per second in a bare loop, which is run as a model whose arena
 /// is the loop's memory.
 static FailureOr<double> measurePeak(ModuleOp model, bool isFloat) {
-  const Profile *profile = getProfile(model);
+  const Profile *profile = getTargetProfile(model);
   if (!profile)
     return failure();
   Location loc = model.getLoc();

@@ -404,6 +404,17 @@ double JsonReader::number(const Json *value, double min, double max,
   return fallback;
 }
 
+SmallVector<int64_t> JsonReader::tuple(const Json *value, size_t size,
+                                       int64_t max, StringRef meaning) {
+  SmallVector<int64_t> numbers;
+  for (const Json &element : array(value))
+    numbers.push_back(integer(&element, 1, max, 1));
+  if (numbers.size() != size)
+    fail(*value, "expected " + Twine(size) + " numbers: " + meaning);
+  numbers.resize(size, 1);
+  return numbers;
+}
+
 size_t JsonReader::choice(const Json *value, ArrayRef<StringRef> choices,
                           StringRef what, size_t fallback) {
   if (!expect(value, Json::Kind::String))

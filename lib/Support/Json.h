@@ -97,6 +97,9 @@ public:
   int64_t integer(const Json *value, int64_t min, int64_t max,
                   int64_t fallback = 0);
   double number(const Json *value, double min, double max, double fallback = 0);
+  /// An array of `size` numbers from 1 to `max`. `meaning` names them.
+  llvm::SmallVector<int64_t> tuple(const Json *value, size_t size, int64_t max,
+                                   llvm::StringRef meaning);
   /// The index of a string in `choices`. `what` names them in messages.
   size_t choice(const Json *value, llvm::ArrayRef<llvm::StringRef> choices,
                 llvm::StringRef what, size_t fallback = 0);

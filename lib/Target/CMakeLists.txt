@@ -1,10 +1,14 @@
 tosac_add_library(Target
   SOURCES
-    AttachTarget.cpp
-    Cpu.cpp
-    Operators.cpp
-    ProfileLoader.cpp
-    ProfileReader.cpp
-    Properties.cpp
-    Support.cpp
-  LINK TosacSpecification TosacSupport)
+    Cost/Groups.cpp
+    Cost/Roofline.cpp
+    Cost/Sizes.cpp
+    Legality/Legality.cpp
+    Legality/Operators.cpp
+    Legality/Properties.cpp
+    Profile/AttachTarget.cpp
+    Profile/CodegenReader.cpp
+    Profile/Cpu.cpp
+    Profile/ProfileLoader.cpp
+    Profile/ProfileReader.cpp
+  LINK TosacDialect TosacTosa TosacSupport)

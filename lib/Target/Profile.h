@@ -4,6 +4,8 @@
 #ifndef TOSAC_LIB_TARGET_PROFILE_H
 #define TOSAC_LIB_TARGET_PROFILE_H
 
+#include "lib/Target/CodegenProfile.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -16,33 +18,6 @@
 #include <vector>
 
 namespace tosac {
-
-enum class DotPrimitive { Portable, Pmaddwd, Vpdpbusd, Sdot, Vmlava };
-
-/// A kernel's register tile: output pixels by output channels.
-struct Tile {
-  int rows = 4;
-  int columns = 8;
-};
-
-/// The CPU that machine code is generated for.
-struct CodegenProfile {
-  std::string triple;
-  std::string cpu = "generic";
-  /// In LLVM's spelling: "+avx2", "-avx512f".
-  std::vector<std::string> features;
-  /// LLVM's name for the ABI, such as "lp64d"; empty for the triple's own.
-  std::string abi;
-  int vectorBits = 128;
-  int vectorRegisters = 16;
-  DotPrimitive dot = DotPrimitive::Portable;
-  /// Keeps the primitive's packing but spells it in portable arithmetic.
-  bool emulateDot = false;
-  Tile i8Tile;
-  Tile f32Tile;
-  int64_t l1Bytes = 32 << 10;
-  int64_t l2Bytes = 256 << 10;
-};
 
 enum class Policy { Never, Always, IfUnsupported };
 
@@ -61,7 +36,7 @@ struct TosaSubset {
   std::vector<std::string> extensions;
 };
 
-/// Bounds on one named property of an op (lib/Target/Properties.h).
+/// Bounds on one named property of an op (lib/Target/Legality/Properties.h).
 struct Limit {
   std::string property;
   std::optional<int64_t> min, max, multipleOf;
@@ -173,7 +148,6 @@ struct Profile {
 llvm::ArrayRef<llvm::StringRef> getRewriteNames();
 /// As profiles spell them.
 llvm::StringRef toString(Policy policy);
-llvm::StringRef toString(DotPrimitive dot);
 
 /// Loads a shipped profile, a file, or NAME.json from a folder of
 /// $TOSA_COMPILE_TARGET_PATH, in that order.
@@ -199,8 +173,11 @@ constexpr llvm::StringLiteral profileAttrName = "tosac.profile";
 void attachProfile(mlir::ModuleOp module, const Profile &profile);
 
 /// The profile of the module that is or holds `op`; it lives as long as the
-/// process. If there is none, or it is damaged, emits an error and returns
-/// null. Call it once in a pass, not once for each op.
+/// context. If there is none, or it is damaged, emits an error and returns
+/// null.
+const Profile *getTargetProfile(mlir::Operation *op);
+
+/// The same, but the profile is never freed.
 const Profile *getProfile(mlir::Operation *op);
 
 } // namespace tosac

@@ -11,7 +11,7 @@ endif()
 # place of the libraries' at link time, so no second build tree is needed.
 add_executable(tosac-fuzz EXCLUDE_FROM_ALL Harness.cpp
   ${PROJECT_SOURCE_DIR}/pipelines/Config.cpp ${PROJECT_SOURCE_DIR}/pipelines/PassText.cpp)
-foreach(library TosacSupport TosacTarget TosacSpecification TosacFormats)
+foreach(library TosacSupport TosacTarget TosacTosa TosacFormats)
   get_target_property(folder ${library} SOURCE_DIR)
   get_target_property(sources ${library} SOURCES)
   list(FILTER sources INCLUDE REGEX "^[A-Za-z]+\\.cpp$")

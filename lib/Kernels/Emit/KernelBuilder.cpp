@@ -1,5 +1,6 @@
 #include "lib/Kernels/Emit/KernelBuilder.h"
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Kernels/KernelOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -24,7 +25,7 @@ KernelBuilder::KernelBuilder(Location loc, const Machine &machine)
     : Emitter(loc, pointerBitsOf(machine)), machine(machine),
       function(func::FuncOp::create(loc, "kernel", getFunctionType({}, {}))) {
   function->setPrivate();
-  (*function)->setAttr(kKernelAttrName, getUnitAttr());
+  marks::kernel.set(*function);
   setInsertionPointToStart(function->addEntryBlock());
 }
 

@@ -3,7 +3,7 @@
 
 #include "lib/Kernels/Emit/Emitter.h"
 #include "lib/Kernels/Expr/Expr.h"
-#include "lib/Target/Cpu.h"
+#include "lib/Target/Profile/Cpu.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/OwningOpRef.h"

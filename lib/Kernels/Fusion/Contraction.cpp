@@ -1,5 +1,6 @@
 #include "lib/Kernels/Fusion/Contraction.h"
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Kernels/Fusion/Nest.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -196,7 +197,7 @@ std::optional<Contraction> Contraction::match(Operation *op) {
   c.isDepthwise = isDepthwise;
   c.readOperands();
   c.isFloat = getElementTypeOrSelf(c.input).isF32();
-  c.localBound = op->hasAttr("tosac.local_bound");
+  c.localBound = marks::localBound.get(op) != nullptr;
   if (!hasKernelTypes(c))
     return std::nullopt;
   c.inputBits = getElementTypeOrSelf(c.input).getIntOrFloatBitWidth();

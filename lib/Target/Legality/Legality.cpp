@@ -1,0 +1,345 @@
+#include "lib/Target/Legality/Legality.h"
+
+#include "lib/Support/Constants.h"
+#include "lib/Target/Legality/Operators.h"
+#include "lib/Target/Legality/Properties.h"
+#include "lib/Tosa/TypeRules.h"
+
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace tosac {
+namespace {
+
+std::string joinAlternatives(ArrayRef<std::string> words) {
+  return (words.size() > 1 ? "one of " : "") + llvm::join(words, ", ");
+}
+
+/// Collects what keeps one op off one unit.
+class Findings {
+public:
+  Findings(const Unit &unit, Operation *op) : unit(unit), op(op) {}
+
+  void checkSubset(const TosaSubset &subset);
+  void checkLimits(ArrayRef<Limit> limits);
+  void checkRule(const OpRule &rule);
+
+  void add(StringRef property, const Twine &value, const Twine &bound,
+           const Twine &pointer) {
+    violations.push_back(
+        {unit.name, property.str(), value.str(), bound.str(), pointer.str()});
+  }
+
+  std::vector<FailedLimit> violations;
+
+private:
+  void checkLevel8k();
+
+  const Unit &unit;
+  Operation *op;
+};
+
+void addExtensionForType(Type type, SetVector<StringRef> &extensions) {
+  constexpr std::pair<StringRef, StringRef> needs[] = {{"i4", "int4"},
+                                                       {"i48", "int16"},
+                                                       {"bf16", "bf16"},
+                                                       {"fp8e4m3", "fp8e4m3"},
+                                                       {"fp8e5m2", "fp8e5m2"}};
+  std::string name = getElementTypeName(type);
+  for (auto [element, extension] : needs)
+    if (name == element)
+      extensions.insert(extension);
+}
+
+void addExtensionsForOp(Operation *op, SetVector<StringRef> &extensions) {
+  if (isa<tosa::FFT2dOp, tosa::RFFT2dOp>(op))
+    extensions.insert("fft");
+  if (isa<tosa::TableOp, tosa::AvgPool2dOp, tosa::MaxPool2dOp, tosa::ClampOp,
+          tosa::ArgMaxOp, tosa::ResizeOp>(op) &&
+      getElementTypeOrSelf(op->getOperand(0)).isInteger(16))
+    extensions.insert("int16");
+  if (auto rescale = dyn_cast<tosa::RescaleOp>(op)) {
+    if (rescale.getRoundingMode() == tosa::RoundingMode::DOUBLE_ROUND)
+      extensions.insert("doubleround");
+    if (rescale.getRoundingMode() == tosa::RoundingMode::INEXACT_ROUND)
+      extensions.insert("inexactround");
+  }
+  for (auto [name, value] :
+       llvm::zip(getOperandNames(getOperatorName(op)), op->getOperands())) {
+    bool isParameter =
+        name.ends_with("_zp") ||
+        llvm::is_contained({"multiplier", "shift", "table", "pad_const"}, name);
+    if (isParameter && !getConstant(value))
+      extensions.insert("dynamic");
+  }
+}
+
+void Findings::checkSubset(const TosaSubset &subset) {
+  SetVector<Type> types;
+  for (TypeRange range :
+       {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
+    for (Type type : range)
+      if (auto tensor = dyn_cast<TensorType>(type))
+        types.insert(tensor.getElementType());
+
+  // MLIR has types and ranks that no .tosa file can hold.
+  constexpr int64_t maxRank = 6;
+  int64_t rank = 0;
+  for (int64_t tensorRank : measure(op, "rank"))
+    rank = std::max(rank, tensorRank);
+  if (rank > maxRank)
+    add("rank", Twine(rank), "at most " + Twine(maxRank), "/tosa/version");
+  else if (findTypeViolation(op, Standard::Tosa10))
+    add("type signature", "(" + getTypeSignature(op) + ")",
+        "one that TOSA " + subset.version + " has", "/tosa/version");
+
+  SetVector<StringRef> extensions;
+  for (Type type : types)
+    addExtensionForType(type, extensions);
+  addExtensionsForOp(op, extensions);
+  for (StringRef extension : extensions)
+    if (!llvm::is_contained(subset.extensions, extension))
+      add("extension", extension, "one that the target declares",
+          "/tosa/extensions");
+
+  // A region's inputs are tensors, so no shape can be handed to it.
+  for (auto [name, value] :
+       llvm::zip(getOperandNames(getOperatorName(op)), op->getOperands()))
+    if (isa<tosa::shapeType>(value.getType()) && !getConstant(value))
+      add(name, "computed at run time", "a constant", "/tosa/version");
+
+  // Both profiles have the ops on i1 and i32 that indexing needs.
+  bool isFloat = llvm::any_of(types, llvm::IsaPred<FloatType>);
+  bool isShared = llvm::all_of(
+      types, [](Type type) { return type.isInteger(1) || type.isInteger(32); });
+  StringRef profile = isFloat ? "pro_fp" : "pro_int";
+  if (!isShared && !llvm::is_contained(subset.profiles, profile))
+    add("TOSA profile", profile, joinAlternatives(subset.profiles),
+        "/tosa/profiles");
+
+  if (subset.level == "8k")
+    checkLevel8k();
+}
+
+void Findings::checkLevel8k() {
+  constexpr std::pair<StringRef, int64_t> maxima[] = {{"kernel", 8192},
+                                                      {"stride", 8192},
+                                                      {"pad", 8192},
+                                                      {"upscale", 256},
+                                                      {"inputs", 64}};
+  for (auto [property, max] : maxima) {
+    SmallVector<int64_t> values = measure(op, property);
+    if (!values.empty() && *llvm::max_element(values) > max)
+      add(property, Twine(*llvm::max_element(values)), "at most " + Twine(max),
+          "/tosa/level");
+  }
+}
+
+void Findings::checkLimits(ArrayRef<Limit> limits) {
+  for (const Limit &limit : limits) {
+    SmallVector<int64_t> values = measure(op, limit.property);
+    // Worst first, so that a message shows the value that is furthest out.
+    llvm::sort(values, std::greater<>());
+    auto check = [&](StringRef key, const Twine &bound, auto holds) {
+      for (int64_t value : values) {
+        bool known = ShapedType::isStatic(value);
+        if (known && holds(value))
+          continue;
+        return add(limit.property,
+                   known ? std::to_string(value) : "not known until run time",
+                   bound, limit.pointer + "/" + key);
+      }
+    };
+    if (limit.max)
+      check("max", "at most " + Twine(*limit.max),
+            [&](int64_t value) { return value <= *limit.max; });
+    if (limit.multipleOf)
+      check("multiple_of", "a multiple of " + Twine(*limit.multipleOf),
+            [&](int64_t value) { return value % *limit.multipleOf == 0; });
+    if (!limit.oneOf.empty())
+      check("one_of",
+            joinAlternatives(llvm::to_vector(llvm::map_range(
+                limit.oneOf,
+                [](int64_t value) { return std::to_string(value); }))),
+            [&](int64_t value) {
+              return llvm::is_contained(limit.oneOf, value);
+            });
+    std::reverse(values.begin(), values.end());
+    if (limit.min)
+      check("min", "at least " + Twine(*limit.min),
+            [&](int64_t value) { return value >= *limit.min; });
+  }
+}
+
+Operation *getOnlyUser(Operation *op) {
+  if (op->getNumResults() != 1 || !op->hasOneUse())
+    return nullptr;
+  Operation *user = *op->user_begin();
+  return user->getBlock() == op->getBlock() ? user : nullptr;
+}
+
+bool allowsTypes(const OpRule &rule, Operation *op) {
+  return rule.types.empty() ||
+         llvm::is_contained(rule.types, getTypeSignature(op));
+}
+
+void Findings::checkRule(const OpRule &rule) {
+  if (!allowsTypes(rule, op))
+    add("type signature", "(" + getTypeSignature(op) + ")",
+        (rule.types.size() > 1 ? "one of (" : "(") +
+            llvm::join(rule.types, "), (") + ")",
+        rule.pointer + "/types");
+  for (auto [index, operand] : llvm::enumerate(rule.constant))
+    if (!getConstant(getNamedOperand(op, operand)))
+      add(operand, "computed at run time", "a constant",
+          rule.pointer + "/constant/" + Twine(index));
+  checkLimits(rule.limits);
+  if (rule.followedBy.empty())
+    return;
+  Operation *user = getOnlyUser(op);
+  if (!user || !llvm::is_contained(rule.followedBy, getOperatorName(user)))
+    add("the next op", user ? getOperatorName(user) : "not a single op",
+        joinAlternatives(rule.followedBy), rule.pointer + "/followed_by");
+}
+
+/// Judges `op` by the unit's rules for its own name, which must exist. `host`
+/// is the rule of the neighbour that fuses `op`, if there is one.
+Verdict evaluateByRules(const Profile &profile, const Unit &unit, Operation *op,
+                        const OpRule *host = nullptr) {
+  Findings common(unit, op);
+  common.checkSubset(profile.tosa);
+  common.checkLimits(unit.limits);
+
+  // The closest alternative is for these types, and then fails least.
+  std::optional<std::pair<bool, size_t>> bestDistance;
+  Verdict verdict;
+  for (const OpRule &rule : unit.ops.find(getOperatorName(op))->second) {
+    Findings findings = common;
+    findings.checkRule(rule);
+    if (rule.onlyFused && !host)
+      findings.add("the op", "on its own", "fused into another",
+                   rule.pointer + "/only_fused");
+    if (findings.violations.empty())
+      return {&unit, rule.onlyFused ? host : &rule, {}};
+    std::pair distance(!allowsTypes(rule, op), findings.violations.size());
+    if (!bestDistance || distance < *bestDistance) {
+      bestDistance = distance;
+      verdict.violations = std::move(findings.violations);
+    }
+  }
+  return verdict;
+}
+
+/// The rule of an op next to `op` that the unit takes, and that fuses `op`.
+const OpRule *findFusingRule(const Profile &profile, const Unit &unit,
+                             Operation *op) {
+  if (Operation *user = getOnlyUser(op);
+      user && unit.ops.contains(getOperatorName(user))) {
+    const OpRule *rule = evaluateByRules(profile, unit, user).rule;
+    if (rule && llvm::is_contained(getFusedInputs(*rule, user), op))
+      return rule;
+  }
+
+  size_t longestChain = 0;
+  for (const auto &[name, rules] : unit.ops)
+    for (const OpRule &rule : rules)
+      longestChain = std::max(longestChain, rule.fuses.size());
+
+  SmallVector<std::pair<Operation *, size_t>> pending = {{op, 0}};
+  while (!pending.empty()) {
+    auto [current, distance] = pending.pop_back_val();
+    if (unit.ops.contains(getOperatorName(current))) {
+      const OpRule *rule = evaluateByRules(profile, unit, current).rule;
+      if (rule && llvm::is_contained(getFusedOps(*rule, current), op))
+        return rule;
+    }
+    for (Value operand : current->getOperands())
+      if (Operation *source = operand.getDefiningOp();
+          source && distance < longestChain && getOnlyUser(source))
+        pending.push_back({source, distance + 1});
+  }
+  return nullptr;
+}
+
+} // namespace
+
+std::string FailedLimit::str() const {
+  if (property == "op")
+    return unit + " has no " + value + " (" + pointer + ")";
+  return unit + ": " + property + " is " + value + ", must be " + bound + " (" +
+         pointer + ")";
+}
+
+bool isCompileTimeOp(Operation *op) {
+  return op->hasTrait<OpTrait::ConstantLike>();
+}
+
+bool onlyMovesData(Operation *op) {
+  return isa<tosa::ConcatOp, tosa::IdentityOp, tosa::PadOp, tosa::ReshapeOp,
+             tosa::ReverseOp, tosa::SliceOp, tosa::TileOp, tosa::TransposeOp>(
+      op);
+}
+
+Verdict evaluate(const Profile &profile, const Unit &unit, Operation *op) {
+  StringRef name = getOperatorName(op);
+  if (auto rules = unit.ops.find(name); rules != unit.ops.end()) {
+    Verdict verdict = evaluateByRules(profile, unit, op);
+    if (verdict.accepted() ||
+        llvm::none_of(rules->second, std::mem_fn(&OpRule::onlyFused)))
+      return verdict;
+    return evaluateByRules(profile, unit, op,
+                           findFusingRule(profile, unit, op));
+  }
+
+  Findings findings(unit, op);
+  const OpRule *rule = findFusingRule(profile, unit, op);
+  if (!rule)
+    findings.add("op", name, "one that the unit declares",
+                 unit.pointer + "/ops");
+  if (llvm::is_contained(getOperatorNames(), name)) {
+    findings.checkSubset(profile.tosa);
+    findings.checkLimits(unit.limits);
+  }
+  if (findings.violations.empty())
+    return {&unit, rule, {}};
+  return {nullptr, nullptr, std::move(findings.violations)};
+}
+
+Verdict evaluate(const Profile &profile, Operation *op) {
+  Verdict refusal;
+  for (const Unit &unit : profile.units) {
+    Verdict verdict = evaluate(profile, unit, op);
+    if (verdict.accepted())
+      return verdict;
+    llvm::append_range(refusal.violations, verdict.violations);
+  }
+  return refusal;
+}
+
+SmallVector<Operation *> getFusedOps(const OpRule &rule, Operation *op) {
+  SmallVector<Operation *> chain;
+  Operation *next = getOnlyUser(op);
+  for (const std::string &name : rule.fuses) {
+    if (!next || getOperatorName(next) != name)
+      continue;
+    chain.push_back(next);
+    next = getOnlyUser(next);
+  }
+  return chain;
+}
+
+SmallVector<Operation *> getFusedInputs(const OpRule &rule, Operation *op) {
+  SmallVector<Operation *> inputs;
+  for (Value operand : op->getOperands())
+    if (Operation *source = operand.getDefiningOp();
+        source && getOnlyUser(source) &&
+        llvm::is_contained(rule.fusesInputs, getOperatorName(source)))
+      inputs.push_back(source);
+  return inputs;
+}
+
+} // namespace tosac
