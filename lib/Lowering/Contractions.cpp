@@ -76,7 +76,7 @@ Value convolve(Emitter &b, OpT op, Value weight, ValueRange kernel,
       b, input, weight, zeroPoints, createAccumulators(b, sizes, op), strides,
       dilations);
   if (op.getLocalBound())
-    marks::localBound.set(sums.getDefiningOp());
+    tosac::marks::localBound.set(sums.getDefiningOp());
   return sums;
 }
 
