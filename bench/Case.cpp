@@ -23,14 +23,16 @@ bool Case::accepts(size_t index, llvm::StringRef bytes) const {
     std::memcpy(&got, bytes.data() + at, sizeof(float));
     std::memcpy(&want, wanted.data.data() + at, sizeof(float));
     if (got != want && !(std::isnan(got) && std::isnan(want)) &&
-        !(std::abs(got - want) <= atol + rtol * std::abs(want)))
+        !(std::isfinite(want) &&
+          std::abs(got - want) <= atol + rtol * std::abs(want)))
       return false;
   }
   return true;
 }
 
 static std::optional<fs::path> findModel(const fs::path &folder) {
-  for (const char *name : {"model.mlir", "model.mlirbc", "model.tosa"})
+  for (const char *name :
+       {"model.mlir", "model.mlirbc", "model.tosa", "model.tflite"})
     if (fs::exists(folder / name))
       return folder / name;
   return std::nullopt;
@@ -94,8 +96,8 @@ llvm::Expected<std::vector<Case>> readCases(llvm::StringRef folder) {
   }
   if (models.empty())
     return llvm::createStringError(
-        folder + ": there is no model.mlir, model.mlirbc or model.tosa in it "
-                 "or in its subfolders");
+        folder + ": there is no model.mlir, model.mlirbc, model.tosa or "
+                 "model.tflite in it or in its subfolders");
   llvm::sort(models);
 
   std::vector<Case> cases;

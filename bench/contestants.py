@@ -1,7 +1,7 @@
 """Prepares each runtime to run one case. A peer that cannot take the case gives None."""
 
-import ctypes
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -9,10 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import onnxruntime
-from ai_edge_litert.interpreter import Interpreter
-from harness import Case, measure
+from cases import Case, WrongResult
+from harness import measure
+from library import Library
+
+# The peers are imported where they are used, since these must come first. OpenVINO sends nothing
+# if it cannot import its telemetry package.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 IREE_TARGET = [
     "--iree-hal-target-device=local",
@@ -29,33 +33,29 @@ class Contestant:
     counters: dict[str, float]
 
 
-def aligned_bytes(size: int) -> np.ndarray:
-    block = np.zeros(size + 64, np.uint8)
-    return block[-block.ctypes.data % 64 :][:size]
+def insist_right(case: Case, library: Library) -> None:
+    try:
+        library.check()
+    except WrongResult as error:
+        sys.exit(f"{case.name}: our result is wrong, so its time does not count: {error}")
 
 
-def ours(case: Case, threads: int, scratch: Path) -> Contestant:
+def ours(case: Case, threads: int, scratch: Path) -> tuple[Contestant, Library]:
     file = scratch / f"{case.name}.so"
     usage = measure([*case.command(), f"--threads={threads}", "-o", file])
-    library = ctypes.CDLL(str(file))
-    library.model_arena_bytes.restype = ctypes.c_size_t
-    arena = aligned_bytes(library.model_arena_bytes())
-    outputs = [np.zeros(array.shape, array.dtype) for array in case.expected]
-    buffers = [arena, *map(np.ascontiguousarray, case.inputs), *outputs]
-    # Each pointer keeps its array alive.
-    pointers = [buffer.ctypes.data_as(ctypes.c_void_p) for buffer in buffers]
-    library.model_init(pointers[0])
-    if library.model_run(*pointers) != 0 or not case.accepts(outputs):
-        sys.exit(f"{case.name}: our result is wrong, so it is not timed")
+    library = Library(file, case)
     counters = {
         "compile_seconds": usage.seconds,
         "compile_peak_bytes": usage.peak_bytes,
-        "arena_bytes": arena.size,
+        "arena_bytes": library.arena_bytes,
+        "library_bytes": file.stat().st_size,
     }
-    return Contestant(lambda: library.model_run(*pointers), counters)
+    return Contestant(library.run, counters), library
 
 
 def litert(case: Case, threads: int) -> Contestant | None:
+    from ai_edge_litert.interpreter import Interpreter
+
     file = case.folder / "model.tflite"
     if not file.exists():
         return None
@@ -67,16 +67,44 @@ def litert(case: Case, threads: int) -> Contestant | None:
 
 
 def onnx(case: Case, threads: int) -> Contestant | None:
+    import onnxruntime
+
     file = case.folder / "model.onnx"
     if not file.exists():
         return None
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    # Idle threads that spin would take the cores from the next contestant.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     session = onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
     feed = dict(zip((port.name for port in session.get_inputs()), case.inputs, strict=True))
-    if not case.accepts(session.run(None, feed)):
-        sys.exit(f"{file} gives other results than the case, so it is not the same model")
+    try:
+        case.check(case.calls[0], session.run(None, feed))
+    except WrongResult as error:
+        sys.exit(f"{file} is not the model of its case: {error}")
     return Contestant(lambda: session.run(None, feed), {})
+
+
+def openvino(case: Case, threads: int) -> Contestant | None:
+    import openvino
+
+    files = [case.folder / name for name in ("model.onnx", "model.tflite")]
+    file = next(filter(Path.exists, files), None)
+    if not file:
+        return None
+    core, inputs = openvino.Core(), case.inputs
+    settings = {"INFERENCE_NUM_THREADS": threads, "NUM_STREAMS": 1}
+    try:
+        model = core.read_model(file)
+        model.reshape({index: list(array.shape) for index, array in enumerate(inputs)})
+        compiled = core.compile_model(model, "CPU", settings | {"INFERENCE_PRECISION_HINT": "f32"})
+        request = compiled.create_infer_request()
+        request.infer(inputs)
+    except Exception as error:  # Its readers' exceptions share no other base.
+        reason = str(error).strip().splitlines()[-1]
+        print(f"{case.name}: OpenVINO cannot run it: {reason}", file=sys.stderr)
+        return None
+    return Contestant(lambda: request.infer(share_outputs=True), {})
 
 
 def write_for_iree(case: Case, file: Path) -> None:
@@ -94,12 +122,12 @@ def write_for_iree(case: Case, file: Path) -> None:
 
 def iree(case: Case, threads: int, scratch: Path) -> dict[str, Any] | None:
     """The median row from IREE's own Google Benchmark program: its Python calls are slow."""
-    if case.model.suffix == ".tosa":
+    if case.model.suffix not in (".mlir", ".mlirbc"):
         return None
     source, module = scratch / "iree.mlir", scratch / "iree.vmfb"
     write_for_iree(case, source)
     command = ["iree-benchmark-module", f"--module={module}", "--function=main", "--time_unit=us"]
-    command += [f"--input=@{file}" for file in case.input_files]
+    command += [f"--input=@{file}" for file in case.calls[0].inputs]
     command += ["--benchmark_format=json", "--benchmark_repetitions=7", "--benchmark_min_time=0.1s"]
     if threads == 1:
         command += ["--device=local-sync"]

@@ -4,66 +4,11 @@ import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
-
-MODEL_FILES = ("model.mlir", "model.mlirbc", "model.tosa")
-
-
-def model_in(folder: Path) -> Path | None:
-    return next((folder / name for name in MODEL_FILES if (folder / name).exists()), None)
-
-
-class Case:
-    """A model with inputs and the results that they must give (docs/benchmarks.md)."""
-
-    def __init__(self, model: Path) -> None:
-        self.model, self.folder = model, model.parent.resolve()
-        self.name = self.folder.name
-        self.input_files = self._files("input.npy", "input")
-        self.inputs = [np.load(file) for file in self.input_files]
-        self.expected = [np.load(file) for file in self._files("expected.npy", "output")]
-        if not self.expected:
-            sys.exit(f"{self.folder}: there is no expected.npy or set0/output0.npy")
-        facts = self.folder / "case.json"
-        self._facts = json.loads(facts.read_text()) if facts.exists() else {}
-        # A quantised model has narrow inputs, or else results that must be exact.
-        self.is_float = "rtol" in self._facts and all(array.itemsize > 1 for array in self.inputs)
-
-    def _files(self, single: str, stem: str) -> list[Path]:
-        if (self.folder / single).exists():
-            return [self.folder / single]
-        files = self.folder.glob(f"set0/{stem}*.npy")
-        return sorted(files, key=lambda file: int(file.stem.removeprefix(stem)))
-
-    def command(self) -> list[str]:
-        """Compiles the model for the shapes of its inputs."""
-        shapes = ("x".join(map(str, array.shape)) or "scalar" for array in self.inputs)
-        return ["tosa-compile", str(self.model), *(f"--input-shape={shape}" for shape in shapes)]
-
-    def accepts(self, results: Sequence[np.ndarray]) -> bool:
-        rtol, atol = self._facts.get("rtol", 0), self._facts.get("atol", 0)
-        return all(
-            np.allclose(got, wanted, rtol, atol, equal_nan=True)
-            for got, wanted in zip(results, self.expected, strict=True)
-        )
-
-
-def find_cases(folders: Sequence[Path]) -> list[Case]:
-    cases: list[Case] = []
-    for folder in folders:
-        places = [folder] if model_in(folder) else sorted(folder.glob("*/"))
-        models = [model for place in places if (model := model_in(place))]
-        if not models:
-            sys.exit(f"{folder}: there is no {' or '.join(MODEL_FILES)} in it or its subfolders")
-        cases += map(Case, models)
-    return cases
 
 
 @dataclass(frozen=True)
@@ -98,6 +43,11 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     )
     parser.add_argument("--results", type=Path, required=True, help="the folder to write into")
     return parser
+
+
+def add_case_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--tflite", action="store_true", help="compile model.tflite, not its TOSA")
 
 
 def save(folder: Path, name: str, figures: object) -> None:

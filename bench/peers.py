@@ -1,7 +1,7 @@
-"""Times our code beside LiteRT's, IREE's and onnxruntime's, on pinned cores.
+"""Times our code beside LiteRT's, OpenVINO's, onnxruntime's and IREE's, on pinned cores.
 
 Writes peers.json, in Google Benchmark's format, and the chart peers.svg. LiteRT takes the cases
-that have a model.tflite, and onnxruntime those that have a model.onnx.
+that have a model.tflite, onnxruntime those that have a model.onnx, and OpenVINO both.
 """
 
 import json
@@ -12,11 +12,12 @@ from typing import Any
 
 import contestants
 import google_benchmark
-from harness import Case, find_cases, make_parser, pin, print_table, save
+from cases import Case, find_cases
+from harness import add_case_options, make_parser, pin, print_table, save
 from matplotlib.figure import Figure
 
-PEERS = {"litert": "LiteRT", "iree": "IREE", "onnxruntime": "onnxruntime"}
-COLOURS = {"litert": "#0072b2", "iree": "#e69f00", "onnxruntime": "#009e73"}
+PEERS = {"litert": "LiteRT", "openvino": "OpenVINO", "onnxruntime": "onnxruntime", "iree": "IREE"}
+COLOURS = {"litert": "#0072b2", "openvino": "#cc79a7", "onnxruntime": "#009e73", "iree": "#e69f00"}
 
 # The median row of each model and contestant.
 Medians = dict[str, dict[str, dict[str, Any]]]
@@ -35,10 +36,14 @@ def register(name: str, contestant: contestants.Contestant) -> None:
 
 
 def race(cases: list[Case], threads: int, rounds: int, scratch: Path) -> dict[str, Any]:
+    libraries = {}
     for case in cases:
+        ours, libraries[case] = contestants.ours(case, threads, scratch)
+        contestants.insist_right(case, libraries[case])
         entries = {
-            "ours": contestants.ours(case, threads, scratch),
+            "ours": ours,
             "litert": contestants.litert(case, threads),
+            "openvino": contestants.openvino(case, threads),
             "onnxruntime": contestants.onnx(case, threads),
         }
         for who, contestant in entries.items():
@@ -55,6 +60,8 @@ def race(cases: list[Case], threads: int, rounds: int, scratch: Path) -> dict[st
             f"--benchmark_out={scratch / 'race.json'}",
         ]
     )
+    for case, library in libraries.items():
+        contestants.insist_right(case, library)
     return json.loads((scratch / "race.json").read_text())
 
 
@@ -67,28 +74,32 @@ def ratios(medians: Medians, peer: str) -> dict[str, float]:
 
 
 def print_times(medians: Medians, peers: list[str], floats: set[str]) -> None:
-    head = ["Model", "Ours, ms", *(f"{PEERS[peer]} / ours" for peer in peers)]
+    slower = {PEERS[peer]: ratios(medians, peer) for peer in peers}
+    if len(peers) > 1:
+        slower["Fastest peer"] = {
+            model: min(found)
+            for model in medians
+            if (found := [column[model] for column in slower.values() if model in column])
+        }
+    head = ["Model", "Ours, ms", *(f"{peer} / ours" for peer in slower)]
     table = [[*head, "Compile, s", "IREE's, s", "Compiler, MiB", "Arena, KiB"]]
-    slower = {peer: ratios(medians, peer) for peer in peers}
     for model, rows in medians.items():
         ours = rows["ours"]
         table.append(
             [model, f"{ours['real_time'] / 1e3:.3g}"]
-            + [f"{slower[peer][model]:.2f}" if peer in rows else "" for peer in peers]
+            + [f"{column[model]:.2f}" if model in column else "" for column in slower.values()]
             + [f"{ours['compile_seconds']:.1f}"]
             + [f"{rows['iree']['compile_seconds']:.1f}" if "iree" in rows else ""]
             + [f"{ours['compile_peak_bytes'] / 2**20:.0f}", f"{ours['arena_bytes'] / 1024:.1f}"]
         )
     print()
     print_table(table)
-    for peer in peers:
-        for kind, members in (("integer", medians.keys() - floats), ("float", floats)):
-            if values := [ratio for model, ratio in slower[peer].items() if model in members]:
+    kinds = {"integer": medians.keys() - floats, "float": floats, "all": set(medians)}
+    for peer, column in slower.items():
+        for kind, members in kinds.items():
+            if values := [ratio for model, ratio in column.items() if model in members]:
                 mean, worst = statistics.geometric_mean(values), min(values)
-                print(
-                    f"{PEERS[peer]} / ours, {kind} models: geometric mean {mean:.2f}, "
-                    f"worst {worst:.2f}"
-                )
+                print(f"{peer} / ours, {kind} models: geometric mean {mean:.2f}, worst {worst:.2f}")
 
 
 def draw(medians: Medians, peers: list[str], file: Path) -> None:
@@ -113,12 +124,12 @@ def draw(medians: Medians, peers: list[str], file: Path) -> None:
 
 def main() -> None:
     parser = make_parser(__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
+    add_case_options(parser)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=21, help="at least 2; the median counts")
     parser.add_argument("--no-iree", action="store_true", help="it compiles for minutes a model")
     args = parser.parse_args()
-    cases = find_cases(args.folders)
+    cases = find_cases(args.folders, args.tflite)
     pin(args.threads)
 
     with tempfile.TemporaryDirectory() as scratch:

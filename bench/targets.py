@@ -13,7 +13,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from harness import Case, find_cases, make_parser, pin, print_table, save
+from cases import Case, find_cases
+from harness import make_parser, pin, print_table, save
 
 
 def shipped_targets() -> list[str]:

@@ -25,7 +25,7 @@ if lit_config.maxIndividualTestTimeIsSupported[0]:  # It needs psutil.
 
 folders = [build / "bin", Path(sys.executable).parent, config.llvm_tools_dir, os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, folders))
-config.environment["PYTHONPATH"] = str(source / "test" / "Inputs")
+config.environment["PYTHONPATH"] = f"{source}/test/Inputs{os.pathsep}{source}/bench"
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit drops the rest of the environment, and numpy's OpenBLAS needs these on some processors.
 config.environment |= {key: value for key, value in os.environ.items() if "OPENBLAS" in key}
@@ -59,4 +59,5 @@ config.substitutions += [
     ("%cxx", config.cxx),
     ("%cc", config.cc),
     ("%{shared}", str(shared)),
+    ("%{check_cases}", f"{sys.executable} {source}/test/Conformance/check_cases.py"),
 ]

@@ -14,11 +14,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ethos import SYSTEMS, load_profile, run_vela, shape_flags
-
+sys.path.append(str(Path(__file__).parents[3] / "bench"))
 sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
-from graph import module  # noqa: E402
-from layers import random_graph  # noqa: E402
+from cases import Case
+from ethos import SYSTEMS, load_profile, run_vela
+from graph import module
+from layers import random_graph
 
 
 def check_bundle(name, target, flags, folder, keep):
@@ -59,7 +60,7 @@ def main():
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             for case in options.cases:
-                flags = [case / "model.mlir", f"--target={target}", *shape_flags(case)]
+                flags = [*Case(case).command()[1:], f"--target={target}"]
                 regions, refused = check_bundle(case.name, target, flags, folder, options.keep)
                 print(f"{case.name} on {target}: {regions} regions, {refused} refused", flush=True)
                 failed += refused

@@ -1,4 +1,4 @@
-"""Runs Arm's Vela on a .tosa file, with the system that each Ethos-U profile describes."""
+"""Runs Vela on a .tosa or .tflite file, with the system that each Ethos-U profile describes."""
 
 import csv
 import json
@@ -10,7 +10,6 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 from ethosu.vela import vela
 
 SYSTEMS = {
@@ -25,6 +24,7 @@ class Outcome(NamedTuple):
 
     cycles: float | None
     log: str
+    sram_kib: float = 0
 
 
 def run_vela(model: Path, target: str) -> Outcome:
@@ -59,15 +59,9 @@ def run_vela(model: Path, target: str) -> Outcome:
         if status != 0 or not summaries:
             return Outcome(None, said)
         row = next(csv.DictReader(summaries[0].read_text().splitlines()))
-        return Outcome(float(row["cycles_total"]), said)
+        return Outcome(float(row["cycles_total"]), said, float(row["sram_memory_used"]))
 
 
 def load_profile(target: str) -> dict:
     command = ["tosa-compile", f"--target={target}", "--print-target"]
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-
-
-def shape_flags(case: Path) -> list[str]:
-    """Pins the model of a case folder to the shapes of its first inputs."""
-    files = sorted((case / "set0").glob("input*.npy"))
-    return ["--input-shape=" + "x".join(map(str, np.load(file).shape)) for file in files]
