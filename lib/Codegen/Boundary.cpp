@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MLProgram/IR/MLProgram.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringMap.h"
@@ -95,8 +96,10 @@ static void copyTensorTo(OpBuilder &builder, Location loc, Value tensor,
 static std::vector<TensorPort> toTensorPorts(ArrayRef<Port> ports) {
   std::vector<TensorPort> result;
   for (const Port &port : ports)
-    result.push_back({port.name, cast<RankedTensorType>(port.type).clone(
-                                     port.storageElementType)});
+    result.push_back(
+        {port.name,
+         cast<RankedTensorType>(port.type).clone(port.storageElementType),
+         dyn_cast<quant::QuantizedType>(port.declaredElementType)});
   return result;
 }
 
@@ -227,6 +230,7 @@ createInitFunction(func::FuncOp run, ConstantPool &pool,
         llvm::alignTo(getBufferBytes(type), bufferAlignment);
     variable.erase();
   }
+  interface.stateBytes = interface.arenaBytes;
   func::ReturnOp::create(builder, run.getLoc());
   return offsets;
 }

@@ -63,7 +63,7 @@ LogicalResult DecisionAttr::verify(EmitError emitError, LocationAttr, StringRef,
 }
 
 LogicalResult PortAttr::verify(EmitError emitError, StringRef,
-                               RankedTensorType tensor) {
+                               RankedTensorType tensor, Type) {
   if (!tensor || !tensor.hasStaticShape() ||
       !tensor.getElementType().isIntOrIndexOrFloat())
     return emitError() << "a port needs a tensor of numbers with known sizes";
@@ -74,8 +74,8 @@ LogicalResult InterfaceAttr::verify(EmitError emitError, StringRef name,
                                     ArrayRef<PortAttr>, ArrayRef<PortAttr>,
                                     int64_t arenaBytes, ArrayRef<StringAttr>,
                                     ArrayRef<CustomFunctionAttr>, bool,
-                                    ArrayRef<StepAttr>) {
-  if (name.empty() || arenaBytes < 0)
+                                    ArrayRef<StepAttr>, int64_t stateBytes) {
+  if (name.empty() || stateBytes < 0 || arenaBytes < stateBytes)
     return emitError() << "an interface needs a name and its arena's size";
   return success();
 }

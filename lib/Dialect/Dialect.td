@@ -66,7 +66,8 @@ def DecisionsAttr : Record<"Decisions", "decisions"> {
 
 def PortAttr : Record<"Port", "port"> {
   let summary = "A `TensorPort`";
-  let parameters = (ins Text<>:$name, "::mlir::RankedTensorType":$tensor);
+  let parameters = (ins Text<>:$name, "::mlir::RankedTensorType":$tensor,
+                        OptionalParameter<"::mlir::Type">:$quantised);
   let genVerifyDecl = 1;
 }
 
@@ -87,6 +88,7 @@ def InterfaceAttr : Record<"Interface", "interface"> {
                         ListOf<"PortAttr">:$outputs, Count<>:$arena_bytes,
                         ListOf<"::mlir::StringAttr">:$failures,
                         ListOf<"CustomFunctionAttr">:$custom_functions,
-                        Flag<>:$calls_regions, ListOf<"StepAttr">:$steps);
+                        Flag<>:$calls_regions, ListOf<"StepAttr">:$steps,
+                        Count<>:$state_bytes);
   let genVerifyDecl = 1;
 }

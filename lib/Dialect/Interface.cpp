@@ -17,14 +17,15 @@ int64_t tosac::getStorageBytes(Type elementType) {
 static SmallVector<PortAttr> encodePorts(MLIRContext *context,
                                          ArrayRef<TensorPort> ports) {
   return llvm::map_to_vector(ports, [&](const TensorPort &port) {
-    return PortAttr::get(context, port.name, port.type);
+    return PortAttr::get(context, port.name, port.type, port.quantised);
   });
 }
 
 static std::vector<TensorPort> decodePorts(ArrayRef<PortAttr> records) {
   std::vector<TensorPort> ports;
   for (PortAttr port : records)
-    ports.push_back({port.getName().str(), port.getTensor()});
+    ports.push_back(
+        {port.getName().str(), port.getTensor(), port.getQuantised()});
   return ports;
 }
 
@@ -38,7 +39,8 @@ FailureOr<ModelInterface> tosac::getModelInterface(ModuleOp module) {
                            .inputs = decodePorts(record.getInputs()),
                            .outputs = decodePorts(record.getOutputs()),
                            .arenaBytes = record.getArenaBytes(),
-                           .callsRegions = record.getCallsRegions()};
+                           .callsRegions = record.getCallsRegions(),
+                           .stateBytes = record.getStateBytes()};
   for (StringAttr failure : record.getFailures())
     interface.failures.push_back(failure.str());
   for (CustomFunctionAttr function : record.getCustomFunctions())
@@ -68,9 +70,10 @@ void tosac::setModelInterface(ModuleOp module,
   for (const TimedStep &step : interface.steps)
     steps.push_back(
         StepAttr::get(context, step.description, step.macs, step.isFloat));
-  setRecord(module,
-            InterfaceAttr::get(
-                context, interface.name, encodePorts(context, interface.inputs),
-                encodePorts(context, interface.outputs), interface.arenaBytes,
-                failures, functions, interface.callsRegions, steps));
+  setRecord(module, InterfaceAttr::get(context, interface.name,
+                                       encodePorts(context, interface.inputs),
+                                       encodePorts(context, interface.outputs),
+                                       interface.arenaBytes, failures,
+                                       functions, interface.callsRegions, steps,
+                                       interface.stateBytes));
 }

@@ -27,6 +27,8 @@ struct TensorPort {
   /// Static. The element is a float, or an integer that is unsigned where the
   /// model's was unsigned or quantised to an unsigned type.
   mlir::RankedTensorType type;
+  /// The element type that the model declared, if that was a quantised one.
+  mlir::Type quantised;
 
   int64_t getBytes() const {
     return type.getNumElements() * getStorageBytes(type.getElementType());
@@ -60,6 +62,9 @@ struct ModelInterface {
   bool callsRegions = false;
   /// Empty unless the model was compiled for profiling.
   std::vector<TimedStep> steps;
+  /// The variables are this many bytes at the start of the arena, laid out the
+  /// same whatever the inputs' shapes.
+  int64_t stateBytes = 0;
 
   std::string getRunSymbol() const { return name + "_run"; }
   std::string getInitSymbol() const { return name + "_init"; }

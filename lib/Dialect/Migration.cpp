@@ -88,7 +88,8 @@ InterfaceAttr migrateInterface(DictionaryAttr old) {
     auto type = port.require<TypeAttr>("type");
     auto result = getIfValid<PortAttr>(
         context, port.text("name"),
-        dyn_cast_or_null<RankedTensorType>(type ? type.getValue() : Type()));
+        dyn_cast_or_null<RankedTensorType>(type ? type.getValue() : Type()),
+        Type());
     damaged |= !result;
     return result;
   };
@@ -116,7 +117,7 @@ InterfaceAttr migrateInterface(DictionaryAttr old) {
   return getIfValid<InterfaceAttr>(
       context, fields.text("name"), ArrayRef(inputs), ArrayRef(outputs),
       arenaBytes, ArrayRef(failures), ArrayRef(functions), callsRegions,
-      ArrayRef(steps));
+      ArrayRef(steps), /*stateBytes=*/int64_t{0});
 }
 
 } // namespace
