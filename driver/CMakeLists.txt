@@ -1,11 +1,15 @@
 tosac_add_program(tosa-compile
   SOURCES
+    Answers.cpp
     Arrays.cpp
     Compilation.cpp
     Console.cpp
+    Depfile.cpp
+    EarlierOutputs.cpp
     Execute.cpp
     Flags.cpp
     Guard.cpp
+    OutputFiles.cpp
     Outputs.cpp
     Request.cpp
     tosa-compile.cpp

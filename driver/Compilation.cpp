@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -14,17 +15,29 @@ static StringRef getTargetName(const Request &request) {
   return request.target.empty() ? StringRef("host") : request.target;
 }
 
-FailureOr<Profile> tosac::loadRequestedProfile(const Request &request) {
-  return orRefuse(loadProfile(getTargetName(request)));
+static FailureOr<Profile> loadProtectedProfile(StringRef name,
+                                               OutputFiles &files) {
+  FailureOr<Profile> profile = orRefuse(loadProfile(name));
+  if (succeeded(profile))
+    files.protect("a profile that was read", profile->files);
+  return profile;
+}
+
+FailureOr<Profile> tosac::loadRequestedProfile(const Request &request,
+                                               OutputFiles &files) {
+  return loadProtectedProfile(getTargetName(request), files);
 }
 
 FailureOr<Config> tosac::loadRequestedConfig(const Request &request,
-                                             StringRef fallback) {
+                                             StringRef fallback,
+                                             OutputFiles &files) {
   FailureOr<Config> config =
       orRefuse(loadConfig(request.config.empty() ? fallback : request.config));
-  if (succeeded(config))
-    for (const std::string &warning : config->warnings)
-      warn(warning);
+  if (failed(config))
+    return failure();
+  files.protect("a config that was read", config->files);
+  for (const std::string &warning : config->warnings)
+    warn(warning);
   return config;
 }
 
@@ -64,11 +77,13 @@ std::string tosac::getClosingPassText(const Request &request,
   return isMlir ? "tosac-strip-records" : "";
 }
 
-FailureOr<std::string> tosac::getPipelineText(const Request &request) {
-  FailureOr<Profile> profile = loadRequestedProfile(request);
+FailureOr<std::string> tosac::getPipelineText(const Request &request,
+                                              OutputFiles &files) {
+  FailureOr<Profile> profile = loadRequestedProfile(request, files);
   if (failed(profile))
     return failure();
-  FailureOr<Config> config = loadRequestedConfig(request, profile->pipeline);
+  FailureOr<Config> config =
+      loadRequestedConfig(request, profile->pipeline, files);
   if (failed(config))
     return failure();
   FailureOr<size_t> begin = getRequestedBegin(request, *config);
@@ -93,9 +108,9 @@ FailureOr<std::string> tosac::getPipelineText(const Request &request) {
 //===----------------------------------------------------------------------===//
 
 static FailureOr<Profile> chooseProfile(const Request &request, ModuleOp module,
-                                        bool resumes) {
+                                        bool resumes, OutputFiles &files) {
   if (!resumes || !request.target.empty() || !module->hasAttr(profileAttrName))
-    return loadRequestedProfile(request);
+    return loadRequestedProfile(request, files);
   if (const Profile *carried = getTargetProfile(module))
     return *carried;
   return failure();
@@ -103,16 +118,19 @@ static FailureOr<Profile> chooseProfile(const Request &request, ModuleOp module,
 
 static FailureOr<Config> chooseConfig(const Request &request,
                                       const Profile &profile,
-                                      const std::optional<DumpMark> &mark) {
+                                      const std::optional<DumpMark> &mark,
+                                      OutputFiles &files) {
   if (!mark || !request.config.empty())
-    return loadRequestedConfig(request, profile.pipeline);
+    return loadRequestedConfig(request, profile.pipeline, files);
   FailureOr<std::vector<std::string>> shipped =
       orRefuse(getShippedConfigNames());
   if (failed(shipped))
     return failure();
   FailureOr<Config> config = loadRequestedConfig(
-      request, llvm::is_contained(*shipped, mark->config) ? mark->config
-                                                          : profile.pipeline);
+      request,
+      llvm::is_contained(*shipped, mark->config) ? mark->config
+                                                 : profile.pipeline,
+      files);
   if (succeeded(config) && config->name != mark->config)
     return refuse(request.model + ": this dump was made with the config " +
                   quote(mark->config) + "; give its file with --config");
@@ -146,19 +164,24 @@ static FailureOr<size_t> chooseBegin(const Request &request,
   return *last + 1;
 }
 
+static bool hasThreads(const CodegenProfile &codegen) {
+  llvm::Triple triple(llvm::Triple::normalize(codegen.triple));
+  return !triple.isOSUnknown() && !triple.isWasm();
+}
+
 FailureOr<Compilation> Compilation::start(const Request &request,
-                                          ModuleOp module,
-                                          TimingScope &timing) {
+                                          ModuleOp module, TimingScope &timing,
+                                          OutputFiles &files) {
   FailureOr<std::optional<DumpMark>> found = takeDumpMark(module);
   if (failed(found))
     return failure();
   const std::optional<DumpMark> &mark = *found;
   bool resumes = mark || !request.compileFrom.empty();
 
-  FailureOr<Profile> profile = chooseProfile(request, module, resumes);
+  FailureOr<Profile> profile = chooseProfile(request, module, resumes, files);
   if (failed(profile))
     return failure();
-  FailureOr<Config> config = chooseConfig(request, *profile, mark);
+  FailureOr<Config> config = chooseConfig(request, *profile, mark, files);
   if (failed(config))
     return failure();
   FailureOr<size_t> begin = chooseBegin(request, *config, mark);
@@ -172,13 +195,24 @@ FailureOr<Compilation> Compilation::start(const Request &request,
   if (resumes && failed(compilation.checkResumption()))
     return failure();
 
-  if (request.run && !compilation.hasRun(Stage::Codegen)) {
-    FailureOr<Profile> runnable = orRefuse(makeRunnable(compilation.profile));
-    if (failed(runnable))
+  FailureOr<Profile> attached = compilation.profile;
+  if (request.runnable && !canRunHere(attached->codegen)) {
+    // `makeRunnable` reads host's profile.
+    if (failed(loadProtectedProfile("host", files)))
       return failure();
-    attachProfile(module, *runnable);
-  } else {
-    attachProfile(module, compilation.profile);
+    attached = orRefuse(makeRunnable(compilation.profile));
+  }
+  if (failed(attached))
+    return failure();
+  if (llvm::Error error = files.checkClaims())
+    return refuse(std::move(error));
+  attachProfile(module, *attached);
+
+  if (compilation.options.threads > 1 && !hasThreads(attached->codegen)) {
+    warn("--threads has no effect: " + quote(attached->codegen.triple) +
+         " has no system to run OpenMP's threads on, so the code uses one; "
+         "remove the flag");
+    compilation.options.threads = 1;
   }
   return compilation;
 }
@@ -190,7 +224,8 @@ LogicalResult Compilation::checkResumption() const {
     return refuse(request.model + ": this dump was compiled for " +
                   quote(carried->name) + ", not " + quote(profile.name) +
                   "; leave out --target, or start from the model");
-  if (request.run && hasRun(Stage::Codegen) && !canRunHere(profile.codegen))
+  if (request.runnable && hasRun(Stage::Codegen) &&
+      !canRunHere(profile.codegen))
     return refuse(request.model + ": this machine cannot run code for " +
                   quote(profile.name) +
                   "; resume from a dump made before 'codegen'");

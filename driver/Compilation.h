@@ -13,14 +13,16 @@
 
 namespace tosac {
 
-/// A failure of any function here has been printed.
+/// A failure of any function here has been printed. Those that take `files`
+/// protect there what they read.
 class Compilation {
 public:
   /// Settles the profile, the config and the first step, from the flags and
   /// from what a dump says about itself.
   static mlir::FailureOr<Compilation> start(const Request &request,
                                             mlir::ModuleOp module,
-                                            mlir::TimingScope &timing);
+                                            mlir::TimingScope &timing,
+                                            OutputFiles &files);
 
   /// Runs the steps that have not run yet, up to the index `end`.
   mlir::LogicalResult runTo(size_t end);
@@ -53,11 +55,13 @@ private:
 };
 
 /// The profile of --target.
-mlir::FailureOr<Profile> loadRequestedProfile(const Request &request);
+mlir::FailureOr<Profile> loadRequestedProfile(const Request &request,
+                                              OutputFiles &files);
 
 /// The config of --config, else `fallback`. Prints its warnings.
 mlir::FailureOr<Config> loadRequestedConfig(const Request &request,
-                                            llvm::StringRef fallback);
+                                            llvm::StringRef fallback,
+                                            OutputFiles &files);
 
 /// The index past the last step that --emit or --compile-to needs.
 mlir::FailureOr<size_t> getRequestedEnd(const Request &request,
@@ -67,7 +71,8 @@ mlir::FailureOr<size_t> getRequestedEnd(const Request &request,
 std::string getClosingPassText(const Request &request, const Config &config);
 
 /// The text of --print-pipeline.
-mlir::FailureOr<std::string> getPipelineText(const Request &request);
+mlir::FailureOr<std::string> getPipelineText(const Request &request,
+                                             OutputFiles &files);
 
 } // namespace tosac
 

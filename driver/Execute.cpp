@@ -4,7 +4,7 @@
 #include "driver/Console.h"
 #include "lib/Dialect/Interface.h"
 #include "lib/Dialect/Signature.h"
-#include "lib/Runtime/Run.h"
+#include "lib/Jit/Run.h"
 #include "lib/Support/Json.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -236,8 +236,7 @@ ExitStatus tosac::compileAndRun(Compilation &compilation, OutputFiles &files) {
   if (run.repeat)
     printTiming(*result, notes);
   // Text after an array would spoil it.
-  bool savesToStdout = llvm::is_contained(run.outputs, "-") ||
-                       llvm::is_contained(run.outputs, "/dev/stdout");
+  bool savesToStdout = llvm::any_of(run.outputs, isStandardOutput);
   if (!text.empty())
     files.add(savesToStdout ? "/dev/stderr" : "-", std::move(text));
   return allMatch ? ExitStatus::Done : ExitStatus::Mismatch;

@@ -2,7 +2,7 @@
 #define TOSAC_DRIVER_EXECUTE_H
 
 #include "driver/Compilation.h"
-#include "lib/Support/Files.h"
+#include "driver/OutputFiles.h"
 
 namespace tosac {
 

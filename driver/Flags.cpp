@@ -10,14 +10,13 @@
 #include "mlir/Support/Timing.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 #include <cmath>
 
 using namespace mlir;
 using namespace tosac;
 using llvm::createStringError;
-using llvm::Error;
 using llvm::Expected;
 namespace cl = llvm::cl;
 
@@ -78,6 +77,7 @@ struct Flags {
   Text config{this, "config", "NAME|FILE", "the pipeline config (default: the profile's)"};
   List inputShapes{this, "input-shape", "1x8x8x3", "pin an input's shape; repeat in argument order"};
   Text entry{this, "entry", "NAME", "the function to compile, if there are several"};
+  Switch runnable{this, "runnable", "", "machine code for this machine, as --run makes"};
   Text threads{this, "threads", "N", "threads for the generated code (default: 1)"};
 
   Heading outputHeading{this, "Output"};
@@ -200,8 +200,7 @@ public:
     checkCombinations();
     if (!firstError.empty())
       return createStringError(firstError);
-    if (Error error = checkPaths(request))
-      return error;
+    warnOfMisleadingNames();
     return request;
   }
 
@@ -305,6 +304,7 @@ private:
     request.options.name = readOptionText(flags.name);
     request.options.threads = readCount(flags.threads, 1024, 1);
     request.options.profile = flags.profile;
+    request.runnable = flags.runnable || flags.run;
     for (const std::string &text : flags.inputShapes)
       request.options.inputShapes.push_back(readShape(text));
   }
@@ -334,19 +334,28 @@ private:
   }
 
   const EmitInfo *inferEmitKind() {
-    std::string extension = llvm::sys::path::extension(request.output).lower();
-    for (const EmitInfo &info : getEmitKinds())
-      if (!extension.empty() &&
-          llvm::is_contained(llvm::split(info.extensions, ' '), extension))
-        return &info;
-    if (llvm::is_contained({".a", ".bc", ".bin", ".c", ".cc", ".cpp", ".dll",
-                            ".dylib", ".elf", ".lib", ".mlirbc", ".npy",
-                            ".tflite"},
-                           extension))
-      warn(request.output + ": no kind of output has the extension " +
-           quote(extension) +
-           ", so this will hold MLIR text; choose with --emit");
-    return findEmitKind("linalg");
+    const EmitInfo *named = findEmitKindForPath(request.output);
+    return named ? named : findEmitKind("linalg");
+  }
+
+  /// --emit is taken at its word, but for a bundle, which is no archive.
+  void warnOfMisleadingNames() const {
+    bool isCompiling = request.action == Request::Action::Compile;
+    if (isCompiling && request.emit && request.emit->kind == EmitKind::Bundle)
+      warnIfMisnamed(request.output, "",
+                     "this will be a folder; choose another name");
+    else if (isCompiling && !request.compileTo.empty())
+      warnIfMisnamed(
+          request.output, ".mlir",
+          "this will hold a dump, which is MLIR text; choose another name");
+    else if (isCompiling && !flags.emit.isGiven() &&
+             !findEmitKindForPath(request.output))
+      warnIfMisnamed(request.output, ".mlir",
+                     "this will hold MLIR text; choose with --emit, or write a "
+                     "report with --report=FILE");
+    for (const std::string &path : flags.outputs)
+      warnIfMisnamed(path, ".npy",
+                     "this will hold a .npy array; choose another name");
   }
 
   void readOutput() {
@@ -420,7 +429,8 @@ private:
 
 /// Finds the flags among the arguments. LLVM's parser would also take, and
 /// suggest, thousands of its own.
-static Expected<std::vector<StringRef>> getFlagNames(ArrayRef<char *> words) {
+static Expected<std::vector<StringRef>>
+getFlagNames(ArrayRef<const char *> words) {
   std::vector<std::string> known = {"--help", "--version"};
   for (const HelpEntry &entry : getFlags().help)
     if (entry.flag)
@@ -451,6 +461,24 @@ static Expected<std::vector<StringRef>> getFlagNames(ArrayRef<char *> words) {
   return names;
 }
 
+/// Replaces each @FILE by its words, as LLVM's parser would, and lists it.
+static llvm::Error expandFlagFiles(SmallVector<const char *> &words,
+                                   llvm::BumpPtrAllocator &allocator,
+                                   std::vector<std::string> &read) {
+  struct Recorder : llvm::vfs::ProxyFileSystem {
+    explicit Recorder(std::vector<std::string> &read)
+        : ProxyFileSystem(llvm::vfs::getRealFileSystem()), read(read) {}
+    llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>>
+    openFileForRead(const Twine &path) override {
+      read.push_back(path.str());
+      return ProxyFileSystem::openFileForRead(path);
+    }
+    std::vector<std::string> &read;
+  } recorder(read);
+  return cl::ExpansionContext(allocator, cl::TokenizeGNUCommandLine, &recorder)
+      .expandResponseFiles(words);
+}
+
 Expected<Request> tosac::parseCommandLine(int argc, char **argv) {
   getFlags();
   registerAsmPrinterCLOptions();
@@ -458,7 +486,12 @@ Expected<Request> tosac::parseCommandLine(int argc, char **argv) {
   registerPassManagerCLOptions();
   registerDefaultTimingManagerCLOptions();
 
-  auto names = getFlagNames(ArrayRef(argv, argc).drop_front());
+  llvm::BumpPtrAllocator allocator;
+  std::vector<std::string> flagFiles;
+  SmallVector<const char *> words(argv, argv + argc);
+  if (llvm::Error error = expandFlagFiles(words, allocator, flagFiles))
+    return error;
+  auto names = getFlagNames(ArrayRef(words).drop_front());
   if (!names)
     return names.takeError();
   if (llvm::is_contained(*names, "help"))
@@ -467,12 +500,15 @@ Expected<Request> tosac::parseCommandLine(int argc, char **argv) {
     return Request{.action = Request::Action::Version};
 
   // Given a stream, the parser prints its own message and returns.
-  if (!cl::ParseCommandLineOptions(argc, argv, "", &llvm::errs()))
+  if (!cl::ParseCommandLineOptions(words.size(), words.data(), "",
+                                   &llvm::errs()))
     return createStringError("the flag above is wrong; see --help");
   Expected<Request> request = RequestBuilder().build();
+  if (!request)
+    return request;
   // MLIR's own output would run into the line that shows progress.
-  if (request)
-    request->showsProgress = llvm::none_of(
-        *names, [](StringRef name) { return name.starts_with("mlir-"); });
+  request->showsProgress = llvm::none_of(
+      *names, [](StringRef name) { return name.starts_with("mlir-"); });
+  request->flagFiles = std::move(flagFiles);
   return request;
 }

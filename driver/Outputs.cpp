@@ -1,15 +1,12 @@
 #include "driver/Outputs.h"
 
 #include "driver/Console.h"
+#include "driver/EarlierOutputs.h"
 #include "lib/Dialect/Signature.h"
 #include "lib/Formats/WriteFlatbuffer.h"
+#include "lib/Output/Bundle.h"
+#include "lib/Output/Emit.h"
 #include "lib/Placement/Placement.h"
-#include "lib/Runtime/Bundle.h"
-#include "lib/Runtime/Emit.h"
-
-#include "llvm/ADT/SetVector.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -97,21 +94,15 @@ static LogicalResult addBundle(Compilation &compilation, OutputFiles &files) {
 
   const std::string &folder = compilation.request.output;
   files.addFolder(folder);
-  for (BundleFile &file : *bundle)
-    files.add(folder + "/" + file.name, std::move(file.contents));
-
-  // An earlier bundle may have had more regions.
-  if (!llvm::sys::fs::exists(folder + "/manifest.json"))
-    return success();
-  for (unsigned region = 0;; ++region) {
-    std::string name = "region" + std::to_string(region) + ".tosa";
-    auto isIt = [&](const BundleFile &file) { return file.name == name; };
-    if (llvm::any_of(*bundle, isIt))
-      continue;
-    if (!llvm::sys::fs::exists(folder + "/" + name))
-      return success();
-    files.addStale(folder + "/" + name);
+  std::vector<std::string> names;
+  for (BundleFile &file : *bundle) {
+    std::string path = folder + "/" + file.name;
+    files.claim("the bundle", path);
+    files.add(path, std::move(file.contents));
+    names.push_back(file.name);
   }
+  files.addInspection([=] { return inspectEarlierBundle(folder, names); });
+  return success();
 }
 
 LogicalResult tosac::addCompiledOutput(Compilation &compilation,
@@ -130,8 +121,10 @@ LogicalResult tosac::addCompiledOutput(Compilation &compilation,
   if (failed(addFile(compilation, kind, request.output, files)))
     return failure();
   std::string header = request.getHeaderPath();
-  return header.empty() ? success()
-                        : addFile(compilation, EmitKind::Header, header, files);
+  if (header.empty())
+    return success();
+  files.addInspection([=] { return inspectEarlierHeader(header); });
+  return addFile(compilation, EmitKind::Header, header, files);
 }
 
 //===----------------------------------------------------------------------===//
@@ -181,7 +174,7 @@ LogicalResult tosac::addComparison(const Request &request, ModuleOp module,
     single.target = target;
     OwningOpRef<ModuleOp> copy = module.clone();
     FailureOr<Compilation> compilation =
-        Compilation::start(single, *copy, timing);
+        Compilation::start(single, *copy, timing, files);
     // What import refuses is the model's fault, whatever the target.
     if (failed(compilation) || (!compilation->hasRun(Stage::Import) &&
                                 failed(compilation->runThrough(Stage::Import))))
@@ -205,33 +198,4 @@ LogicalResult tosac::addComparison(const Request &request, ModuleOp module,
   printComparison(rows, request.reportFormat, os);
   files.add(request.report, std::move(text));
   return success();
-}
-
-//===----------------------------------------------------------------------===//
-// --depfile
-//===----------------------------------------------------------------------===//
-
-static std::string escapeForMake(StringRef path) {
-  std::string escaped;
-  for (char c : path) {
-    if (c == ' ' || c == '#' || c == '$')
-      escaped += c == '$' ? '$' : '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
-void tosac::addDepfile(const Compilation &compilation, OutputFiles &files) {
-  const Request &request = compilation.request;
-  llvm::SetVector<StringRef> read;
-  if (!isStream(request.model))
-    read.insert(request.model);
-  read.insert_range(compilation.profile.files);
-  read.insert_range(compilation.config.files);
-  read.insert_range(request.plugins);
-
-  std::string text = escapeForMake(request.output) + ":";
-  for (StringRef path : read)
-    text += " \\\n  " + escapeForMake(path);
-  files.add(request.depfile, text + "\n");
 }

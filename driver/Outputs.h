@@ -4,7 +4,7 @@
 #define TOSAC_DRIVER_OUTPUTS_H
 
 #include "driver/Compilation.h"
-#include "lib/Support/Files.h"
+#include "driver/OutputFiles.h"
 
 namespace tosac {
 
@@ -14,8 +14,6 @@ mlir::LogicalResult addCompiledOutput(Compilation &compilation,
 
 /// Compiles further if --report needs that, and adds the report.
 mlir::LogicalResult addReport(Compilation &compilation, OutputFiles &files);
-
-void addDepfile(const Compilation &compilation, OutputFiles &files);
 
 /// Places a copy of `module` for each target of --compare, and adds the table.
 mlir::LogicalResult addComparison(const Request &request, mlir::ModuleOp module,

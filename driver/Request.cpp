@@ -1,13 +1,12 @@
 #include "driver/Request.h"
 
+#include "driver/Console.h"
 #include "lib/Support/Files.h"
+#include "lib/Support/Json.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
-
-#include <filesystem>
 
 using namespace mlir;
 using namespace tosac;
@@ -21,7 +20,7 @@ ArrayRef<EmitInfo> tosac::getEmitKinds() {
       {EmitKind::Linalg, "linalg", ".mlir", Stage::Lower, true},
       {EmitKind::LLVM, "llvm", ".ll", Stage::Codegen, true},
       {EmitKind::Assembly, "asm", ".s .asm", Stage::Codegen, true},
-      {EmitKind::Header, "header", ".h", Stage::Codegen, true},
+      {EmitKind::Header, "header", ".h .hh .hpp .hxx", Stage::Codegen, true},
       {EmitKind::Object, "object", ".o .obj", Stage::Codegen, false},
       {EmitKind::Shared, "shared", ".so", Stage::Codegen, false},
       {EmitKind::Bundle, "bundle", "", Stage::Place, false},
@@ -29,80 +28,106 @@ ArrayRef<EmitInfo> tosac::getEmitKinds() {
   return kinds;
 }
 
+/// `path` without the version that follows ".so" in "libmodel.so.1.2".
+static StringRef dropLibraryVersion(StringRef path) {
+  StringRef stem = path.rtrim("0123456789.");
+  bool isVersioned = stem.ends_with_insensitive(".so") &&
+                     path.drop_front(stem.size()).starts_with(".");
+  return isVersioned ? stem : path;
+}
+
+static std::string getLowerExtension(StringRef path) {
+  return llvm::sys::path::extension(dropLibraryVersion(path)).lower();
+}
+
+static bool listsExtension(StringRef list, StringRef extension) {
+  return !extension.empty() &&
+         llvm::is_contained(llvm::split(list, ' '), extension);
+}
+
+const EmitInfo *tosac::findEmitKindForPath(StringRef path) {
+  for (const EmitInfo &info : getEmitKinds())
+    if (listsExtension(info.extensions, getLowerExtension(path)))
+      return &info;
+  return nullptr;
+}
+
+void tosac::warnIfMisnamed(StringRef path, StringRef actual, StringRef truth) {
+  constexpr StringLiteral otherFormats =
+      ".a .axf .bc .bin .dll .dylib .elf .exe .hex .ko .lib .lo .pyd .srec "
+      ".uf2 .wasm .wat "
+      ".c .c++ .cc .cpp .cu .cxx .h++ .js .py .rs "
+      ".engine .fb .gguf .h5 .keras .mlirbc .onnx .pb .pt .pt2 .pte .pth "
+      ".safetensors .tflite .vmfb "
+      ".csv .dot .htm .html .jpeg .jpg .json .md .npy .npz .pdf .png .raw .svg "
+      ".tsv .wav .xlsx .xml .yaml .yml "
+      ".7z .bz2 .gz .tar .tgz .xz .zip .zst";
+  std::string extension = getLowerExtension(path);
+  if (extension != actual &&
+      (findEmitKindForPath(path) || listsExtension(otherFormats, extension)))
+    warn(path + ": despite the extension " + quote(extension) + ", " + truth);
+}
+
 std::string Request::getHeaderPath() const {
   if (!emit || isStream(output) ||
       !llvm::is_contained({EmitKind::Object, EmitKind::Shared}, emit->kind))
     return "";
-  SmallString<128> path(output);
+  SmallString<128> path(dropLibraryVersion(output));
   llvm::sys::path::replace_extension(path, ".h");
   return std::string(path);
 }
 
-namespace {
-
-struct NamedPath {
-  StringRef role;
-  std::string path;
-};
-
-} // namespace
-
-static bool isSameFile(const std::string &first, const std::string &second) {
-  if (first.empty() || second.empty() || isStream(first) || isStream(second))
-    return false;
-  auto normalize = [](const std::string &path) {
-    std::error_code ignored;
-    return std::filesystem::absolute(path, ignored).lexically_normal();
-  };
-  return normalize(first) == normalize(second) ||
-         llvm::sys::fs::equivalent(first, second);
+bool tosac::isStandardOutput(StringRef path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
 }
 
-static Error checkStandardOutput(const Request &request) {
-  if (!request.emit || request.emit->isText)
-    return Error::success();
-  std::string flag = ("--emit=" + request.emit->name).str();
-  if (request.emit->kind == EmitKind::Bundle && isStream(request.output))
+/// Text must not run into binary data.
+static Error checkStreams(const Request &request) {
+  bool emitsBinary = request.emit && !request.emit->isText;
+  std::string flag =
+      emitsBinary ? ("--emit=" + request.emit->name).str() : "--output";
+  if (emitsBinary && request.emit->kind == EmitKind::Bundle &&
+      isStream(request.output))
     return createStringError(flag + " writes a folder; name it with -o DIR");
-  if (request.output != "-")
-    return Error::success();
-  if (llvm::sys::Process::StandardOutIsDisplayed())
+  if (emitsBinary && request.output == "-" &&
+      llvm::sys::Process::StandardOutIsDisplayed())
     return createStringError(flag + " would write binary data to the "
                                     "terminal; name a file with -o FILE");
-  if (request.report == "-")
-    return createStringError(flag + " and --report would both write to "
-                                    "standard output; give one of them a file");
+  bool printsBinary = request.run
+                          ? llvm::any_of(request.run->outputs, isStandardOutput)
+                          : emitsBinary && isStandardOutput(request.output);
+  for (auto [other, path] : {std::pair("--report", request.report),
+                             std::pair("--depfile", request.depfile)})
+    if (printsBinary && isStandardOutput(path))
+      return createStringError(flag + " and " + other +
+                               " would both write to standard output; give "
+                               "one of them a file");
   return Error::success();
 }
 
-Error tosac::checkPaths(const Request &request) {
-  std::vector<NamedPath> taken = {{"the model", request.model},
-                                  {"--target", request.target},
-                                  {"--config", request.config}};
-  // A shipped target's name is not a path.
-  llvm::erase_if(taken, [](const NamedPath &input) {
-    return input.role.starts_with("--") &&
-           !StringRef(input.path).ends_with_insensitive(".json");
-  });
-  std::vector<NamedPath> written = {{"-o", request.output},
-                                    {"the C header", request.getHeaderPath()},
-                                    {"--report", request.report},
-                                    {"--depfile", request.depfile}};
+Error tosac::declarePaths(const Request &request, OutputFiles &files) {
+  if (!request.model.empty())
+    files.protect("the model", request.model);
+  files.protect("a file of flags", request.flagFiles);
+  files.protect("--load-pass-plugin", request.plugins);
+  auto claim = [&](StringRef role, StringRef path) {
+    if (!path.empty() && path != "-")
+      files.claim(role, path);
+  };
+  // For --print-pipeline, -o only chooses the kind, as in the real command.
+  if (request.action != Request::Action::PrintPipeline) {
+    claim("-o", request.output);
+    claim("the C header", request.getHeaderPath());
+    claim("--report", request.report);
+    claim("--depfile", request.depfile);
+  }
   if (request.run) {
-    for (const std::string &path : request.run->inputs)
-      taken.push_back({"--input", path});
-    for (const std::string &path : request.run->expected)
-      taken.push_back({"--expect", path});
+    files.protect("--input", request.run->inputs);
+    files.protect("--expect", request.run->expected);
     for (const std::string &path : request.run->outputs)
-      written.push_back({"--output", path});
+      claim("--output", path);
   }
-  for (const NamedPath &output : written) {
-    for (const NamedPath &other : taken)
-      if (isSameFile(output.path, other.path))
-        return createStringError(Twine(output.path) + ": " + output.role +
-                                 " would overwrite " + other.role +
-                                 "; choose another name");
-    taken.push_back(output);
-  }
-  return checkStandardOutput(request);
+  if (Error error = files.checkClaims())
+    return error;
+  return checkStreams(request);
 }

@@ -3,6 +3,7 @@
 #ifndef TOSAC_DRIVER_REQUEST_H
 #define TOSAC_DRIVER_REQUEST_H
 
+#include "driver/OutputFiles.h"
 #include "lib/Report/Report.h"
 #include "pipelines/Compile.h"
 
@@ -41,6 +42,16 @@ struct EmitInfo {
 
 llvm::ArrayRef<EmitInfo> getEmitKinds();
 
+/// The kind that the extension of `path` chooses, or null.
+const EmitInfo *findEmitKindForPath(llvm::StringRef path);
+
+/// Warns if the extension of `path` promises something other than the `actual`
+/// one does. `truth` says what the file will hold, and the remedy.
+void warnIfMisnamed(llvm::StringRef path, llvm::StringRef actual,
+                    llvm::StringRef truth);
+
+bool isStandardOutput(llvm::StringRef path);
+
 /// An element matches if it is within `absolute + relative * |expected|`.
 struct Tolerance {
   double relative = 0;
@@ -72,7 +83,11 @@ struct Request {
   std::string target;
   std::string config;
   CompileOptions options;
+  /// Whether the machine code must suit this machine, whatever the target.
+  bool runnable = false;
   std::vector<std::string> plugins;
+  /// Each @FILE of more flags.
+  std::vector<std::string> flagFiles;
 
   /// Null if the output is a dump, or if there is none.
   const EmitInfo *emit = nullptr;
@@ -96,8 +111,9 @@ struct Request {
   std::string getHeaderPath() const;
 };
 
-/// Refuses outputs that would be lost, or would destroy an input.
-llvm::Error checkPaths(const Request &request);
+/// Tells `files` each path that the command line names. Refuses outputs that
+/// would be lost, or would destroy an input.
+llvm::Error declarePaths(const Request &request, OutputFiles &files);
 
 } // namespace tosac
 

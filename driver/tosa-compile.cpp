@@ -2,8 +2,10 @@
 // file and its parts, to one module. Every output is collected on the way and
 // written at the end, so that a refusal leaves nothing behind.
 
+#include "driver/Answers.h"
 #include "driver/Compilation.h"
 #include "driver/Console.h"
+#include "driver/Depfile.h"
 #include "driver/Execute.h"
 #include "driver/Flags.h"
 #include "driver/Guard.h"
@@ -16,7 +18,6 @@
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -32,7 +33,7 @@ static ExitStatus processModule(const Request &request, ModuleOp module,
     return toStatus(addComparison(request, module, timing, files));
 
   FailureOr<Compilation> compilation =
-      Compilation::start(request, module, timing);
+      Compilation::start(request, module, timing, files);
   if (failed(compilation))
     return ExitStatus::Refused;
   ExitStatus status = ExitStatus::Done;
@@ -43,8 +44,6 @@ static ExitStatus processModule(const Request &request, ModuleOp module,
   if (status == ExitStatus::Refused ||
       (!request.report.empty() && failed(addReport(*compilation, files))))
     return ExitStatus::Refused;
-  if (!request.depfile.empty())
-    addDepfile(*compilation, files);
   return status;
 }
 
@@ -119,48 +118,6 @@ static ExitStatus processModel(const Request &request, OutputFiles &files) {
   return status;
 }
 
-static FailureOr<std::string> listShippedConfigs() {
-  FailureOr<std::vector<std::string>> names = orRefuse(getShippedConfigNames());
-  if (failed(names))
-    return failure();
-  std::string text;
-  for (const std::string &name : *names) {
-    FailureOr<Config> config = orRefuse(loadConfig(name));
-    if (failed(config))
-      return failure();
-    text += llvm::formatv("{0,-11} {1}\n", name, config->description);
-  }
-  return text;
-}
-
-/// The answer to a request that needs no model.
-static FailureOr<std::string> getAnswer(const Request &request) {
-  switch (request.action) {
-  case Request::Action::ListConfigs:
-    return listShippedConfigs();
-  case Request::Action::ListTargets: {
-    std::string text;
-    llvm::raw_string_ostream os(text);
-    if (llvm::Error error = listTargets(os))
-      return refuse(std::move(error));
-    return text;
-  }
-  case Request::Action::PrintPipeline:
-    return getPipelineText(request);
-  case Request::Action::PrintTarget: {
-    FailureOr<Profile> profile = loadRequestedProfile(request);
-    if (failed(profile))
-      return failure();
-    return StringRef(profile->json).rtrim().str() + "\n";
-  }
-  case Request::Action::Version:
-    return std::string("tosa-compile " TOSAC_VERSION
-                       " (LLVM " LLVM_VERSION_STRING ")\n");
-  default:
-    return getHelp();
-  }
-}
-
 static LogicalResult loadPlugin(const std::string &path) {
   // The dynamic loader would not look for a bare name in the working folder.
   bool isLocal = !StringRef(path).contains('/') && llvm::sys::fs::exists(path);
@@ -183,12 +140,22 @@ static ExitStatus processRequest(const Request &request, OutputFiles &files) {
       request.action == Request::Action::Compare)
     return processModel(request, files);
 
-  FailureOr<std::string> answer = getAnswer(request);
+  FailureOr<std::string> answer = getAnswer(request, files);
   // For --print-pipeline, -o only chooses the kind, as in the real command.
   bool usesOutput = request.action != Request::Action::PrintPipeline;
   if (succeeded(answer))
     files.add(usesOutput ? request.output : "-", std::move(*answer));
   return toStatus(answer);
+}
+
+static LogicalResult addDepfile(const Request &request, OutputFiles &files) {
+  if (request.depfile.empty() || request.action != Request::Action::Compile)
+    return success();
+  FailureOr<std::string> rule =
+      orRefuse(formatDepfile(request.output, files.getProtected()));
+  if (succeeded(rule))
+    files.add(request.depfile, std::move(*rule));
+  return rule;
 }
 
 int main(int argc, char **argv) {
@@ -199,11 +166,14 @@ int main(int argc, char **argv) {
     if (failed(request))
       return ExitStatus::Refused;
     OutputFiles files;
+    if (llvm::Error error = declarePaths(*request, files))
+      return toStatus(refuse(std::move(error)));
     ExitStatus status = processRequest(*request, files);
     setActivity("");
-    if (status != ExitStatus::Refused)
-      if (llvm::Error error = files.commit())
-        return toStatus(refuse(std::move(error)));
+    if (status == ExitStatus::Refused || failed(addDepfile(*request, files)))
+      return ExitStatus::Refused;
+    if (llvm::Error error = files.commit())
+      return toStatus(refuse(std::move(error)));
     return status;
   });
   // LLVM would treat a standard error that was closed as a fatal error.

@@ -12,4 +12,4 @@ tosac_add_library(Pipelines
     RewriteStage.cpp
   LINK
     TosacCodegen TosacFormats TosacImport TosacKernels TosacLowering
-    TosacPlacement TosacReport TosacRewrite TosacRuntime TosacSupport TosacTarget)
+    TosacPlacement TosacReport TosacRewrite TosacOutput TosacJit TosacSupport TosacTarget)

@@ -7,4 +7,4 @@ tosac_add_library(Report
     Report.cpp
     Sections.cpp
     Text.cpp
-  LINK TosacPlacement TosacRewrite TosacRuntime TosacTarget)
+  LINK TosacPlacement TosacRewrite TosacOutput TosacTarget)

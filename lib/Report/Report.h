@@ -4,9 +4,9 @@
 #ifndef TOSAC_LIB_REPORT_REPORT_H
 #define TOSAC_LIB_REPORT_REPORT_H
 
+#include "lib/Output/Emit.h"
 #include "lib/Placement/Cost.h"
 #include "lib/Rewrite/Decisions.h"
-#include "lib/Runtime/Emit.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"

@@ -6,14 +6,12 @@
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <atomic>
-#include <csignal>
 #include <cstdlib>
-#include <fcntl.h>
-#include <filesystem>
 #include <unistd.h>
+#include <vector>
 
 using namespace llvm;
 using namespace tosac;
@@ -94,22 +92,7 @@ Expected<std::unique_ptr<MemoryBuffer>> tosac::readFile(StringRef path,
 // Writing
 //===----------------------------------------------------------------------===//
 
-static Error cannotWrite(StringRef path, std::error_code error) {
-  StringRef remedy = "choose another place";
-  if (error == std::errc::no_such_file_or_directory)
-    remedy = "create its folder first";
-  else if (error == std::errc::is_a_directory)
-    remedy = "name a file";
-  else if (error == std::errc::no_space_on_device)
-    remedy = "free some space or choose another place";
-  else if (error == std::errc::broken_pipe)
-    remedy = "the program that reads it stopped early";
-  return createStringError((path == "-" ? "<stdout>" : path) +
-                           ": cannot write it: " + error.message() + "; " +
-                           remedy);
-}
-
-static std::error_code writeAndClose(int descriptor, StringRef contents) {
+std::error_code tosac::writeAndClose(int descriptor, StringRef contents) {
   raw_fd_ostream stream(descriptor, /*shouldClose=*/false, /*unbuffered=*/true);
   stream << contents;
   std::error_code error = stream.error();
@@ -120,157 +103,30 @@ static std::error_code writeAndClose(int descriptor, StringRef contents) {
   return error;
 }
 
-static std::error_code writeStream(const std::string &path,
-                                   StringRef contents) {
-  outs().flush();
-  int descriptor = path == "-" ? dup(STDOUT_FILENO)
-                               : open(path.c_str(), O_WRONLY | O_APPEND);
-  return descriptor < 0 ? errnoAsErrorCode()
-                        : writeAndClose(descriptor, contents);
-}
-
-/// Replacing a symbolic link would leave the file that it names out of date.
-static std::string followLinks(std::filesystem::path path) {
-  std::error_code error;
-  for (int hops = 0; hops < 40 && is_symlink(path, error); ++hops)
-    path = path.parent_path() / read_symlink(path, error);
-  return path.string();
-}
-
-namespace {
-
-/// Defers the signals that ask a program to stop, while it lives. A signal mask
-/// would not do: any other thread could still take the signal.
-class HeldInterrupts {
-public:
-  HeldInterrupts() {
-    struct sigaction action = {};
-    action.sa_handler = [](int signal) { pending = signal; };
-    action.sa_flags = SA_RESTART;
-    for (auto [signal, saved] : zip(signals, before))
-      sigaction(signal, &action, &saved);
-  }
-
-  ~HeldInterrupts() {
-    for (auto [signal, saved] : zip(signals, before))
-      sigaction(signal, &saved, nullptr);
-    if (int signal = pending.exchange(0))
-      raise(signal);
-  }
-
-private:
-  static constexpr int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-  static inline std::atomic<int> pending = 0;
-  struct sigaction before[std::size(signals)];
-};
-
-/// Complete files under temporary names, removed unless they are published.
-class StagedFiles {
-public:
-  ~StagedFiles() {
-    for (const Entry &entry : entries)
-      (void)fs::remove(entry.temporary);
-    for (const std::string &folder : llvm::reverse(newFolders))
-      (void)fs::remove(folder);
-  }
-
-  Error createFolder(const std::string &path) {
-    if (fs::is_directory(path))
-      return Error::success();
-    if (auto error = fs::create_directory(path, /*IgnoreExisting=*/false))
-      return cannotWrite(path, error);
-    newFolders.push_back(path);
-    return Error::success();
-  }
-
-  Error stage(const std::string &path, StringRef contents) {
-    std::string target = followLinks(path);
-    fs::file_status earlier;
-    bool replaces = !fs::status(target, earlier);
-    if (replaces && fs::is_directory(earlier))
-      return cannotWrite(path, make_error_code(std::errc::is_a_directory));
-    if (replaces && !fs::can_write(target))
-      return cannotWrite(path, make_error_code(std::errc::permission_denied));
-
-    // Only the file name is random: the folder's name may hold a '%'.
-    SmallString<32> name;
-    fs::createUniquePath(".tosa-compile-%%%%%%%%%%%%", name,
-                         /*MakeAbsolute=*/false);
-    SmallString<128> temporary = sys::path::parent_path(target);
-    sys::path::append(temporary, name);
-    int descriptor;
-    if (auto error =
-            fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew))
-      return cannotWrite(path, error);
-    entries.push_back({std::string(temporary), target});
-    if (replaces)
-      (void)fs::setPermissions(descriptor, earlier.permissions());
-    if (auto error = writeAndClose(descriptor, contents))
-      return cannotWrite(path, error);
-    return Error::success();
-  }
-
-  Error publish() {
-    for (const Entry &entry : entries)
-      if (auto error = fs::rename(entry.temporary, entry.target))
-        return cannotWrite(entry.target, error);
-    entries.clear();
-    newFolders.clear();
-    return Error::success();
-  }
-
-private:
-  struct Entry {
-    std::string temporary;
-    std::string target;
+Expected<TemporaryFile>
+TemporaryFile::create(StringRef user, StringRef extension, StringRef contents) {
+  auto refuse = [&](std::error_code error) {
+    return createStringError("cannot use a temporary file for " + user + ": " +
+                             error.message() +
+                             "; set TMPDIR to a writable folder with room");
   };
-  std::vector<Entry> entries;
-  std::vector<std::string> newFolders;
-};
-
-} // namespace
-
-void OutputFiles::add(StringRef path, std::string contents) {
-  auto isSame = [&](const File &file) { return file.path == path; };
-  if (auto earlier = find_if(files, isSame); earlier != files.end())
-    earlier->contents += contents;
-  else
-    files.push_back({path.str(), std::move(contents)});
+  SmallString<128> path;
+  int descriptor;
+  if (auto error =
+          fs::createTemporaryFile("tosa-compile", extension, descriptor, path))
+    return refuse(error);
+  TemporaryFile file(path);
+  sys::RemoveFileOnSignal(path);
+  if (auto error = writeAndClose(descriptor, contents))
+    return refuse(error);
+  return file;
 }
 
-void OutputFiles::addFolder(StringRef path) { folders.push_back(path.str()); }
-
-void OutputFiles::addStale(StringRef path) { stale.push_back(path.str()); }
-
-Error OutputFiles::commit() {
-  // Streams go first: they can block for ever, so they must stay interruptible,
-  // and when one fails no file has changed yet.
-  for (const File &file : files)
-    if (isStream(file.path))
-      if (auto error = writeStream(file.path, file.contents))
-        return cannotWrite(file.path, error);
-
-  HeldInterrupts held;
-  StagedFiles staged;
-  for (const std::string &folder : folders)
-    if (Error error = staged.createFolder(folder))
-      return error;
-  for (const File &file : files)
-    if (!isStream(file.path))
-      if (Error error = staged.stage(file.path, file.contents))
-        return error;
-  if (Error error = staged.publish())
-    return error;
-  for (const std::string &path : stale)
-    if (auto error = fs::remove(path))
-      return cannotWrite(path, error);
-  return Error::success();
-}
-
-Error tosac::writeFile(StringRef path, std::string contents) {
-  OutputFiles files;
-  files.add(path, std::move(contents));
-  return files.commit();
+TemporaryFile::~TemporaryFile() {
+  if (path.empty())
+    return;
+  (void)fs::remove(path);
+  sys::DontRemoveFileOnSignal(path);
 }
 
 bool tosac::isStream(StringRef path) {

@@ -1,4 +1,4 @@
-// Reading files within a limit, and writing them whole or not at all.
+// Reading files within a limit, temporary files, and the shipped data.
 
 #ifndef TOSAC_LIB_SUPPORT_FILES_H
 #define TOSAC_LIB_SUPPORT_FILES_H
@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
-#include <vector>
+#include <utility>
 
 namespace tosac {
 
@@ -19,34 +19,28 @@ namespace tosac {
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 readFile(llvm::StringRef path, uint64_t maxBytes);
 
-/// Files that appear together. Until `commit` succeeds, earlier files of the
-/// same names are untouched, and an error or an interrupt leaves nothing new.
-class OutputFiles {
+/// A file in $TMPDIR for another program to read or write. It is removed at the
+/// end of its scope, or on an interrupt.
+class TemporaryFile {
 public:
-  /// "-" is standard output. A device or a pipe is written directly. Adding a
-  /// path again appends to it.
-  void add(llvm::StringRef path, std::string contents);
+  /// An error says "cannot use a temporary file for `user`", and the remedy.
+  static llvm::Expected<TemporaryFile> create(llvm::StringRef user,
+                                              llvm::StringRef extension,
+                                              llvm::StringRef contents = "");
+  TemporaryFile(TemporaryFile &&other) noexcept
+      : path(std::exchange(other.path, "")) {}
+  ~TemporaryFile();
 
-  /// Has `commit` create this folder if it is missing.
-  void addFolder(llvm::StringRef path);
-
-  /// Has `commit` delete a file that the new ones make stale.
-  void addStale(llvm::StringRef path);
-
-  llvm::Error commit();
+  const std::string &getPath() const { return path; }
 
 private:
-  struct File {
-    std::string path;
-    std::string contents;
-  };
-  std::vector<File> files;
-  std::vector<std::string> folders;
-  std::vector<std::string> stale;
+  explicit TemporaryFile(llvm::StringRef path) : path(path) {}
+
+  std::string path;
 };
 
-/// Writes one file whole or not at all.
-llvm::Error writeFile(llvm::StringRef path, std::string contents);
+/// Writes all of `contents` to an open file, and closes it.
+std::error_code writeAndClose(int descriptor, llvm::StringRef contents);
 
 /// Whether `path` is "-", a device or a pipe, so nothing can lie beside it.
 bool isStream(llvm::StringRef path);

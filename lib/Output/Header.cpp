@@ -1,5 +1,6 @@
 #include "lib/Dialect/Interface.h"
-#include "lib/Runtime/Emit.h"
+#include "lib/Output/Emit.h"
+#include "lib/Output/Recognize.h"
 #include "lib/Target/Profile.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -8,6 +9,13 @@
 using namespace mlir;
 using namespace tosac;
 using llvm::formatv;
+
+static constexpr StringLiteral headerOpening = "/* Written by tosa-compile ";
+
+bool tosac::isGeneratedHeader(StringRef text) {
+  text.consume_front("\xef\xbb\xbf");
+  return text.starts_with(headerOpening);
+}
 
 /// Text from a model, for a comment. Without '*', '?', '\' and line breaks it
 /// can neither end the comment nor form a trigraph.
@@ -131,8 +139,8 @@ LogicalResult tosac::emitHeader(ModuleOp module, raw_ostream &os) {
   if (failed(model) || !profile)
     return failure();
   std::string macro = StringRef(model->name).upper();
-  os << "/* Written by tosa-compile for the target \""
-     << toCommentText(profile->name) << "\". */\n\n"
+  os << headerOpening << "for the target \"" << toCommentText(profile->name)
+     << "\". */\n\n"
      << formatv("#ifndef TOSA_COMPILE_{0}_H\n#define TOSA_COMPILE_{0}_H\n\n",
                 model->name)
      << "#include <stddef.h>\n#include <stdint.h>\n\n"

@@ -1,7 +1,7 @@
 #include "lib/Codegen/Buffers.h"
 #include "lib/Codegen/Passes.h"
+#include "lib/Jit/Run.h"
 #include "lib/Kernels/Peak.h"
-#include "lib/Runtime/Run.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

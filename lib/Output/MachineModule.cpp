@@ -1,4 +1,4 @@
-#include "lib/Runtime/MachineModule.h"
+#include "lib/Output/MachineModule.h"
 
 #include "lib/Target/Profile.h"
 
@@ -39,6 +39,12 @@ createTargetMachine(const CodegenProfile &cpu) {
       llvm::CodeGenOptLevel::Default));
 }
 
+static void describeTarget(llvm::Function &function,
+                           const llvm::TargetMachine &machine) {
+  function.addFnAttr("target-cpu", machine.getTargetCPU());
+  function.addFnAttr("target-features", machine.getTargetFeatureString());
+}
+
 /// Writes the target into the IR, so that --emit=llvm gives a complete file.
 static void describeTarget(llvm::Module &ir, const llvm::TargetMachine &machine,
                            const CodegenProfile &cpu) {
@@ -49,12 +55,9 @@ static void describeTarget(llvm::Module &ir, const llvm::TargetMachine &machine,
   if (!cpu.abi.empty())
     ir.addModuleFlag(llvm::Module::Error, "target-abi",
                      llvm::MDString::get(ir.getContext(), cpu.abi));
-  for (llvm::Function &function : ir) {
-    if (function.isDeclaration())
-      continue;
-    function.addFnAttr("target-cpu", cpu.cpu);
-    function.addFnAttr("target-features", machine.getTargetFeatureString());
-  }
+  for (llvm::Function &function : ir)
+    if (!function.isDeclaration())
+      describeTarget(function, machine);
 }
 
 MachineModule::MachineModule(Location loc) : loc(loc) {}
@@ -81,6 +84,52 @@ FailureOr<MachineModule> MachineModule::create(ModuleOp source) {
   describeTarget(*result.ir, *result.machine, profile->codegen);
   optimizeModule(*result.ir, *result.machine);
   return result;
+}
+
+llvm::Function *MachineModule::define(llvm::IRBuilder<> &builder,
+                                      StringRef name,
+                                      llvm::GlobalValue::LinkageTypes linkage,
+                                      llvm::Type *result,
+                                      ArrayRef<llvm::Type *> parameters) {
+  auto *function = llvm::Function::Create(
+      llvm::FunctionType::get(result, parameters, /*isVarArg=*/false), linkage,
+      name, *ir);
+  function->setDoesNotThrow();
+  describeTarget(*function, *machine);
+  builder.SetInsertPoint(llvm::BasicBlock::Create(*context, "", function));
+  return function;
+}
+
+LogicalResult MachineModule::addPackedFunctions() {
+  llvm::Function *init = ir->getFunction(interface.getInitSymbol());
+  llvm::Function *run = ir->getFunction(interface.getRunSymbol());
+  if (!init || !run)
+    return emitError(loc) << "the module has no function '"
+                          << (run ? interface.getInitSymbol()
+                                  : interface.getRunSymbol())
+                          << "'; run the codegen stage on the model again";
+  if (run->getName() == packedRunSymbol)
+    return emitError(loc) << "the name '" << interface.name
+                          << "' is taken by the functions that every library "
+                             "has; choose another --name";
+  llvm::IRBuilder<> builder(*context);
+  llvm::Type *pointer = builder.getPtrTy();
+  constexpr auto exported = llvm::GlobalValue::ExternalLinkage;
+
+  llvm::Function *packed =
+      define(builder, packedInitSymbol, exported, builder.getVoidTy(), pointer);
+  builder.CreateCall(init, {packed->getArg(0)});
+  builder.CreateRetVoid();
+
+  packed =
+      define(builder, packedRunSymbol, exported, run->getReturnType(), pointer);
+  SmallVector<llvm::Value *> buffers;
+  for (unsigned index = 0; index < run->arg_size(); ++index)
+    buffers.push_back(builder.CreateLoad(
+        pointer,
+        builder.CreateConstGEP1_32(pointer, packed->getArg(0), index)));
+  builder.CreateRet(builder.CreateCall(run, buffers));
+  return success();
 }
 
 FailureOr<SmallVector<char, 0>>

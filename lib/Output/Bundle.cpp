@@ -1,9 +1,10 @@
-#include "lib/Runtime/Bundle.h"
+#include "lib/Output/Bundle.h"
 
 #include "lib/Dialect/Interface.h"
 #include "lib/Formats/WriteFlatbuffer.h"
+#include "lib/Output/Emit.h"
+#include "lib/Output/Recognize.h"
 #include "lib/Placement/Placement.h"
-#include "lib/Runtime/Emit.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,6 +17,29 @@ namespace json = llvm::json;
 
 /// Rises when a reader of an older manifest would misread a new one.
 static constexpr int manifestVersion = 1;
+
+static constexpr StringLiteral bundleObjectName = "model.o";
+
+static std::string getRegionFileName(size_t region) {
+  return "region" + std::to_string(region) + ".tosa";
+}
+
+std::set<std::string> tosac::listBundleFiles(StringRef manifest) {
+  manifest.consume_front("\xef\xbb\xbf");
+  std::optional<json::Value> document =
+      llvm::expectedToOptional(json::parse(manifest));
+  const json::Object *keys = document ? document->getAsObject() : nullptr;
+  const json::Array *regions = keys ? keys->getArray("regions") : nullptr;
+  if (!regions || !keys->getInteger("schema") ||
+      keys->getString("object") != bundleObjectName)
+    return {};
+  // Names follow from the count, so an edited manifest cannot name other files.
+  std::set<std::string> names{bundleManifestName.str(), bundleHeaderName.str(),
+                              bundleObjectName.str()};
+  for (size_t region : llvm::seq(regions->size()))
+    names.insert(getRegionFileName(region));
+  return names;
+}
 
 static json::Value describeTensor(const TensorPort &port) {
   std::string type;
@@ -74,8 +98,7 @@ tosac::buildBundle(ModuleOp module, function_ref<LogicalResult()> compile) {
     FailureOr<std::string> bytes = writeFlatbuffer(function);
     if (failed(bytes))
       return failure();
-    files.push_back({"region" + std::to_string(regions.size()) + ".tosa",
-                     std::move(*bytes)});
+    files.push_back({getRegionFileName(regions.size()), std::move(*bytes)});
     described.push_back(json::Object{
         {"region", regions.size()},
         {"file", files.back().name},
@@ -86,7 +109,8 @@ tosac::buildBundle(ModuleOp module, function_ref<LogicalResult()> compile) {
   }
   replaceRegionCalls(module, regions);
 
-  BundleFile object{"model.o"}, header{"model.h"}, manifest{"manifest.json"};
+  BundleFile object{bundleObjectName.str()}, header{bundleHeaderName.str()},
+      manifest{bundleManifestName.str()};
   llvm::raw_string_ostream objectStream(object.contents);
   llvm::raw_string_ostream headerStream(header.contents);
   if (failed(compile()) || failed(emitObject(module, objectStream)) ||

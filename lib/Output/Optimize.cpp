@@ -1,5 +1,5 @@
 #include "lib/Dialect/Attributes.h"
-#include "lib/Runtime/MachineModule.h"
+#include "lib/Output/MachineModule.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/GlobalDCE.h"

@@ -1,8 +1,9 @@
-#ifndef TOSAC_LIB_RUNTIME_MACHINEMODULE_H
-#define TOSAC_LIB_RUNTIME_MACHINEMODULE_H
+#ifndef TOSAC_LIB_OUTPUT_MACHINEMODULE_H
+#define TOSAC_LIB_OUTPUT_MACHINEMODULE_H
 
 #include "lib/Dialect/Interface.h"
 
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CodeGen.h"
@@ -15,6 +16,11 @@ class TargetMachine;
 
 namespace tosac {
 
+/// `void (void *arena)` and `int (void *const *buffers)`, for callers that know
+/// neither the model's name nor its number of tensors until they run.
+constexpr llvm::StringLiteral packedInitSymbol = "tosa_compile_init";
+constexpr llvm::StringLiteral packedRunSymbol = "tosa_compile_run";
+
 /// A compiled model as optimised LLVM IR for the CPU of its profile.
 class MachineModule {
 public:
@@ -26,12 +32,21 @@ public:
   llvm::Module &getIR() const { return *ir; }
   bool usesOpenMP() const { return ir->getFunction("GOMP_parallel"); }
 
+  /// Defines `packedInitSymbol` and `packedRunSymbol`.
+  mlir::LogicalResult addPackedFunctions();
+
   /// Runs LLVM's back end, which changes the IR: call it once.
   mlir::FailureOr<llvm::SmallVector<char, 0>>
   generate(llvm::CodeGenFileType kind);
 
 private:
   explicit MachineModule(mlir::Location loc);
+
+  /// Adds a function for this CPU, and moves `builder` into its empty body.
+  llvm::Function *define(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                         llvm::GlobalValue::LinkageTypes linkage,
+                         llvm::Type *result,
+                         llvm::ArrayRef<llvm::Type *> parameters = {});
 
   mlir::Location loc;
   ModelInterface interface;
@@ -45,4 +60,4 @@ void optimizeModule(llvm::Module &module, llvm::TargetMachine &machine);
 
 } // namespace tosac
 
-#endif // TOSAC_LIB_RUNTIME_MACHINEMODULE_H
+#endif // TOSAC_LIB_OUTPUT_MACHINEMODULE_H

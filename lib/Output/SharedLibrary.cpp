@@ -1,5 +1,5 @@
-#include "lib/Runtime/Emit.h"
-#include "lib/Runtime/MachineModule.h"
+#include "lib/Output/Emit.h"
+#include "lib/Output/MachineModule.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"

@@ -1,7 +1,7 @@
-// Runs a module that the codegen stage has compiled for this machine.
+// What --run does with a compiled model: a checked call, and timed ones.
 
-#ifndef TOSAC_LIB_RUNTIME_RUN_H
-#define TOSAC_LIB_RUNTIME_RUN_H
+#ifndef TOSAC_LIB_JIT_RUN_H
+#define TOSAC_LIB_JIT_RUN_H
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/raw_ostream.h"
@@ -51,4 +51,4 @@ mlir::LogicalResult printProfile(mlir::ModuleOp module, const RunResult &result,
 
 } // namespace tosac
 
-#endif // TOSAC_LIB_RUNTIME_RUN_H
+#endif // TOSAC_LIB_JIT_RUN_H

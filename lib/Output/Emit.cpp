@@ -1,6 +1,6 @@
-#include "lib/Runtime/Emit.h"
+#include "lib/Output/Emit.h"
 
-#include "lib/Runtime/MachineModule.h"
+#include "lib/Output/MachineModule.h"
 
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"

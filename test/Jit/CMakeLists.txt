@@ -1,0 +1,1 @@
+tosac_add_program(tosac-two-at-once SOURCES TwoAtOnce.cpp LINK TosacPipelines)
