@@ -24,10 +24,13 @@ foreach(header
     lib/Output/Bundle.h lib/Output/Emit.h
     lib/Placement/Cost.h
     lib/Report/Report.h
-    lib/Rewrite/Decisions.h lib/Rewrite/Patterns.h lib/Rewrite/Steering.h
+    lib/Rewrite/Decisions.h lib/Rewrite/Draft.h lib/Rewrite/OptionalRewrite.h
+    lib/Rewrite/Patterns.h lib/Rewrite/Registry.h lib/Rewrite/Steering.h
     lib/Runtime/Bundle.h lib/Runtime/Emit.h
-    lib/Support/UpstreamPolicy.h
+    lib/Support/Constants.h lib/Support/UpstreamPolicy.h
     lib/Target/CodegenProfile.h lib/Target/Cost/OpCost.h lib/Target/Profile.h
+    lib/Target/RewriteNames.h lib/Target/Rewrites.def
+    lib/Tosa/TosaBuilder.h
     pipelines/Compile.h pipelines/Config.h pipelines/Registration.h pipelines/Stages.h)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION ${header_folder}/${folder})

@@ -99,5 +99,7 @@ function(tosac_add_program name)
     INSTALL_RPATH ${LLVM_LIBRARY_DIR}
     POSITION_INDEPENDENT_CODE OFF RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   target_compile_options(${name} PRIVATE -fPIC)
+  # For plugins. ENABLE_EXPORTS would make the installed program depend on MLIR's package.
+  target_link_options(${name} PRIVATE -rdynamic)
   target_link_libraries(${name} PRIVATE ${arg_LINK})
 endfunction()

@@ -61,6 +61,7 @@ void tosac::registerPasses() {
   registerTargetPasses();
   registerImportPasses();
   registerRewritePasses();
+  registerPassOfEachRewrite();
   registerPlacementPasses();
   registerLoweringPasses();
   registerKernelsPasses();

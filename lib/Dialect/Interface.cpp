@@ -57,6 +57,7 @@ FailureOr<ModelInterface> tosac::getModelInterface(ModuleOp module) {
 void tosac::setModelInterface(ModuleOp module,
                               const ModelInterface &interface) {
   MLIRContext *context = module.getContext();
+  context->getOrLoadDialect<TosacDialect>();
   SmallVector<StringAttr> failures;
   for (const std::string &failure : interface.failures)
     failures.push_back(StringAttr::get(context, failure));

@@ -1,29 +1,18 @@
+set(list ${PROJECT_SOURCE_DIR}/lib/Target/Rewrites.def)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+file(STRINGS ${list} rules REGEX "^TOSAC_REWRITE")
+list(TRANSFORM rules REPLACE "^TOSAC_REWRITE.([A-Za-z0-9]+),.*" "Rules/\\1.cpp")
+
 tosac_add_library(Rewrite
   SOURCES
     ClearRewriteMarks.cpp
     Decisions.cpp
     Draft.cpp
     OptionalRewrite.cpp
+    Registry.cpp
     RemarkDecisions.cpp
-    RewritePasses.cpp
-    Rules/ActivationsToTable.cpp
-    Rules/AffineIntoConv.cpp
-    Rules/CastIntoTranspose.cpp
-    Rules/Conv1x1ToMatmul.cpp
-    Rules/DepthwiseToMul.cpp
-    Rules/DropIdentities.cpp
-    Rules/MatmulToConv1x1.cpp
-    Rules/MergeRescales.cpp
-    Rules/NarrowI64.cpp
-    Rules/NarrowReduceMax.cpp
-    Rules/NarrowTables.cpp
-    Rules/PadIntoAvgPool.cpp
-    Rules/PadIntoConv.cpp
-    Rules/PadIntoMaxPool.cpp
-    Rules/RemoveTransposes.cpp
-    Rules/SliceOfConcat.cpp
-    Rules/SumToDepthwise.cpp
-    Rules/TransposeConvToConv.cpp
+    RewritePass.cpp
+    ${rules}
     Shared/Convolutions.cpp
     Shared/LayoutRegion.cpp
     Shared/Padding.cpp

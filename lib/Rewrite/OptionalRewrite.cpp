@@ -74,22 +74,16 @@ void Opinion::add(const Profile &profile, Operation *op) {
     acceptance = {llvm::formatv("{0} takes the {1}", verdict.unit->name, name),
                   "", "", verdict.rule ? verdict.rule->pointer : ""};
   for (const FailedLimit &violation : verdict.violations) {
-    objections.push_back(
-        {violation.property == "op"
-             ? llvm::formatv("{0} has no {1}", violation.unit, name).str()
-             : llvm::formatv("{0} rejects the {1}: {2} is {3}, must be {4}",
-                             violation.unit, name, violation.property,
-                             violation.value, violation.bound)
-                   .str(),
-         violation.value, violation.bound, violation.pointer});
-    if (StringRef(violation.pointer).contains("/limits/"))
+    objections.push_back({violation.describe(name), violation.value,
+                          violation.bound, violation.pointer});
+    if (violation.kind == FailedLimit::Kind::Bound)
       brokenLimits.push_back(objections.back());
   }
 }
 
 void Trial::cite(const Twine &message) {
   reasons.push_back({message.str(), toString(policy).str(), "",
-                     ("/rewrites/" + rewrite.getTraits().name).str()});
+                     ("/rewrites/" + rewrite.getInfo().name).str()});
 }
 
 Opinion Trial::judgeCandidate() const {
@@ -108,13 +102,13 @@ Opinion Trial::judgeDraft() const {
 LogicalResult Trial::makeDraft(unsigned form) {
   draft = std::make_unique<Draft>(candidate.front(), form);
   auto maker = marks::madeBy.get(candidate.front());
-  if (maker && maker.getValue() == rewrite.getTraits().inverse)
+  if (maker && maker.getValue() == rewrite.getInfo().inverse)
     return draft->decline("it would undo " + maker.getValue());
   return rewrite.draftReplacement(candidate, *draft);
 }
 
 RewriteOutcome Trial::decideAlways() {
-  bool mustFit = rewrite.getTraits().respectsLimits &&
+  bool mustFit = rewrite.getInfo().respectsLimits &&
                  evaluate(profile, candidate.front()).accepted();
   if (failed(makeDraft(0))) {
     cite(draft->getReasons());
@@ -144,7 +138,7 @@ RewriteOutcome Trial::decideIfUnsupported() {
   }
 
   std::vector<DecisionReason> objections;
-  for (unsigned form = 0; form < rewrite.getTraits().forms; ++form) {
+  for (unsigned form = 0; form < rewrite.getInfo().forms; ++form) {
     if (failed(makeDraft(form))) {
       cite(draft->getReasons());
       cite(before.objections);
@@ -174,6 +168,7 @@ RewriteOutcome Trial::decide() {
   case Policy::Always:
     return decideAlways();
   case Policy::IfUnsupported:
+  case Policy::IfFaster:
     return decideIfUnsupported();
   }
   llvm_unreachable("unknown policy");
@@ -184,18 +179,16 @@ const Profile &tosac::getProfileWithoutLimits() {
   return profile;
 }
 
-OptionalRewrite::OptionalRewrite(StringRef rootName, MLIRContext *context,
-                                 RewriteTraits traits, Steering *steering)
-    : RewritePattern(rootName, /*benefit=*/1, context), traits(traits),
-      steering(steering) {
-  setDebugName(traits.name);
+OptionalRewrite::OptionalRewrite(StringRef rootName, const RewriteSetup &setup)
+    : RewritePattern(rootName, /*benefit=*/1, setup.context), info(setup.info),
+      steering(setup.steering) {
+  setDebugName(info.name);
 }
 
-OptionalRewrite::OptionalRewrite(MLIRContext *context, RewriteTraits traits,
-                                 Steering *steering)
-    : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
-      traits(traits), steering(steering) {
-  setDebugName(traits.name);
+OptionalRewrite::OptionalRewrite(const RewriteSetup &setup)
+    : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, setup.context),
+      info(setup.info), steering(setup.steering) {
+  setDebugName(info.name);
 }
 
 LogicalResult
@@ -205,22 +198,22 @@ OptionalRewrite::matchAndRewrite(Operation *root,
   if (candidate.empty())
     return rewriter.notifyMatchFailure(root, "not a candidate");
 
-  Policy policy = steering ? steering->getPolicy(traits.name) : Policy::Always;
+  Policy policy = steering ? steering->getPolicy(info.name) : Policy::Always;
   Trial trial(*this, candidate,
               steering ? steering->getProfile() : getProfileWithoutLimits(),
               policy);
   RewriteOutcome outcome = trial.decide();
   if (steering)
-    steering->record(root, {root->getLoc(), traits.name.str(),
+    steering->record(root, {root->getLoc(), info.name.str(),
                             root->getName().getStringRef().str(),
                             toString(policy).str(), outcome, trial.reasons});
   if (outcome != RewriteOutcome::Fired)
     return rewriter.notifyMatchFailure(root, trial.reasons.front().message);
 
-  if (!traits.inverse.empty())
+  if (!info.inverse.empty())
     trial.draft->inspect([&](Operation *op) {
       if (needsUnit(op))
-        marks::madeBy.set(op, rewriter.getStringAttr(traits.name));
+        marks::madeBy.set(op, rewriter.getStringAttr(info.name));
     });
   finish(trial.draft->commit(rewriter), rewriter);
   return success();

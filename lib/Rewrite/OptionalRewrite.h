@@ -6,7 +6,7 @@
 #define TOSAC_LIB_REWRITE_OPTIONALREWRITE_H
 
 #include "lib/Rewrite/Draft.h"
-#include "lib/Rewrite/Patterns.h"
+#include "lib/Rewrite/Registry.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -22,34 +22,17 @@ const Profile &getProfileWithoutLimits();
 /// The ops that a rewrite would replace. Empty if there is no candidate.
 using Candidate = llvm::SmallVector<mlir::Operation *, 4>;
 
-struct RewriteTraits {
-  /// The rewrite's name in profiles.
-  llvm::StringRef name;
-  /// The rewrite that undoes this one, if any. Neither touches what the other
-  /// made, so no mix of policies can loop.
-  llvm::StringRef inverse;
-  /// The rewrite is meant to help the unit, so even `always` yields where it
-  /// would push an op past one of the unit's limits.
-  bool respectsLimits = false;
-  /// How many equivalent forms the rewrite knows, best first. `if-unsupported`
-  /// takes the first that a unit accepts.
-  unsigned forms = 1;
-};
-
 class OptionalRewrite : public mlir::RewritePattern {
 public:
-  /// Without `steering` the rewrite fires wherever it is right.
-  OptionalRewrite(llvm::StringRef rootName, mlir::MLIRContext *context,
-                  RewriteTraits traits, Steering *steering);
+  OptionalRewrite(llvm::StringRef rootName, const RewriteSetup &setup);
   /// For a rewrite whose candidates start at any op.
-  OptionalRewrite(mlir::MLIRContext *context, RewriteTraits traits,
-                  Steering *steering);
+  OptionalRewrite(const RewriteSetup &setup);
 
   mlir::LogicalResult
   matchAndRewrite(mlir::Operation *root,
                   mlir::PatternRewriter &rewriter) const final;
 
-  const RewriteTraits &getTraits() const { return traits; }
+  const RewriteInfo &getInfo() const { return info; }
 
   /// Looks only at the graph's outline. Whatever a user would expect to be
   /// rewritten is a candidate, so that its draft can say why it was not.
@@ -65,7 +48,7 @@ protected:
                       mlir::PatternRewriter &rewriter) const {}
 
 private:
-  RewriteTraits traits;
+  const RewriteInfo &info;
   Steering *steering;
 };
 
@@ -74,9 +57,8 @@ private:
 template <typename OpT>
 class OptionalOpRewrite : public OptionalRewrite {
 public:
-  OptionalOpRewrite(mlir::MLIRContext *context, RewriteTraits traits,
-                    Steering *steering)
-      : OptionalRewrite(OpT::getOperationName(), context, traits, steering) {}
+  OptionalOpRewrite(const RewriteSetup &setup)
+      : OptionalRewrite(OpT::getOperationName(), setup) {}
 
   virtual Candidate match(OpT op) const = 0;
   virtual mlir::LogicalResult build(OpT op, const Candidate &candidate,

@@ -10,6 +10,12 @@ namespace tosac {
 #define GEN_PASS_REGISTRATION
 #include "lib/Rewrite/Passes.h.inc"
 
+struct RewriteInfo;
+
+/// The pass `tosac-NAME`, which applies one rewrite as the profile says.
+std::unique_ptr<mlir::Pass> createRewritePass(const RewriteInfo &info);
+void registerPassOfEachRewrite();
+
 } // namespace tosac
 
 #endif // TOSAC_LIB_REWRITE_PASSES_H

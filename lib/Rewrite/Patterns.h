@@ -18,42 +18,11 @@ namespace tosac {
 
 class Steering;
 
-void populateActivationsToTablePatterns(mlir::RewritePatternSet &patterns,
-                                        Steering *steering = nullptr);
-void populateAffineIntoConvPatterns(mlir::RewritePatternSet &patterns,
-                                    Steering *steering = nullptr);
-void populateCastIntoTransposePatterns(mlir::RewritePatternSet &patterns,
-                                       Steering *steering = nullptr);
-void populateConv1x1ToMatmulPatterns(mlir::RewritePatternSet &patterns,
-                                     Steering *steering = nullptr);
-void populateDepthwiseToMulPatterns(mlir::RewritePatternSet &patterns,
-                                    Steering *steering = nullptr);
-void populateDropIdentitiesPatterns(mlir::RewritePatternSet &patterns,
-                                    Steering *steering = nullptr);
-void populateMatmulToConv1x1Patterns(mlir::RewritePatternSet &patterns,
-                                     Steering *steering = nullptr);
-void populateMergeRescalesPatterns(mlir::RewritePatternSet &patterns,
-                                   Steering *steering = nullptr);
-void populateNarrowI64Patterns(mlir::RewritePatternSet &patterns,
-                               Steering *steering = nullptr);
-void populateNarrowReduceMaxPatterns(mlir::RewritePatternSet &patterns,
-                                     Steering *steering = nullptr);
-void populateNarrowTablesPatterns(mlir::RewritePatternSet &patterns,
-                                  Steering *steering = nullptr);
-void populatePadIntoAvgPoolPatterns(mlir::RewritePatternSet &patterns,
-                                    Steering *steering = nullptr);
-void populatePadIntoConvPatterns(mlir::RewritePatternSet &patterns,
+/// `populateConv1x1ToMatmulPatterns`, and so on for each line of Rewrites.def.
+#define TOSAC_REWRITE(Class, name, kind)                                       \
+  void populate##Class##Patterns(mlir::RewritePatternSet &patterns,            \
                                  Steering *steering = nullptr);
-void populatePadIntoMaxPoolPatterns(mlir::RewritePatternSet &patterns,
-                                    Steering *steering = nullptr);
-void populateRemoveTransposesPatterns(mlir::RewritePatternSet &patterns,
-                                      Steering *steering = nullptr);
-void populateSliceOfConcatPatterns(mlir::RewritePatternSet &patterns,
-                                   Steering *steering = nullptr);
-void populateSumToDepthwisePatterns(mlir::RewritePatternSet &patterns,
-                                    Steering *steering = nullptr);
-void populateTransposeConvToConvPatterns(mlir::RewritePatternSet &patterns,
-                                         Steering *steering = nullptr);
+#include "lib/Target/Rewrites.def"
 
 } // namespace tosac
 

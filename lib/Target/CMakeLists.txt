@@ -11,4 +11,5 @@ tosac_add_library(Target
     Profile/Cpu.cpp
     Profile/ProfileLoader.cpp
     Profile/ProfileReader.cpp
+    Profile/RewriteNames.cpp
   LINK TosacDialect TosacTosa TosacSupport)

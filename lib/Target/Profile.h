@@ -5,6 +5,7 @@
 #define TOSAC_LIB_TARGET_PROFILE_H
 
 #include "lib/Target/CodegenProfile.h"
+#include "lib/Target/RewriteNames.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/ADT/StringRef.h"
@@ -19,7 +20,7 @@
 
 namespace tosac {
 
-enum class Policy { Never, Always, IfUnsupported };
+enum class Policy { Never, Always, IfUnsupported, IfFaster };
 
 struct ApplyScale {
   enum class Lower { Backend, Early };
@@ -138,14 +139,13 @@ struct Profile {
   /// Every file that was read to make it.
   std::vector<std::string> files;
 
-  /// The policy for one of `getRewriteNames()`; `Never` where there is none.
+  /// The policy for one of `getRewriteNames()`: its own, else that of "*", else
+  /// `Never`.
   Policy policy(llvm::StringRef rewrite) const;
   /// Null if there is none.
   const Unit *findUnit(llvm::StringRef unitName) const;
 };
 
-/// The keys of "rewrites".
-llvm::ArrayRef<llvm::StringRef> getRewriteNames();
 /// As profiles spell them.
 llvm::StringRef toString(Policy policy);
 

@@ -1,7 +1,7 @@
 // f(x) => table(x, 256 x i8)
 // where x and f(x) are i8, and f is integer elementwise ops and scalars.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Tosa/Evaluate.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -111,10 +111,7 @@ static std::optional<Constant> tabulateActivation(const Candidate &ops) {
 namespace {
 
 struct ActivationsToTable : OptionalRewrite {
-  ActivationsToTable(MLIRContext *context, Steering *steering)
-      : OptionalRewrite(
-            context, {.name = "activations-to-table", .respectsLimits = true},
-            steering) {}
+  using OptionalRewrite::OptionalRewrite;
 
   Candidate findCandidate(Operation *root) const override {
     if (!isScalarFunction(root) || !isByteTensor(root->getResult(0)))
@@ -141,7 +138,20 @@ struct ActivationsToTable : OptionalRewrite {
 
 } // namespace
 
-void tosac::populateActivationsToTablePatterns(RewritePatternSet &patterns,
-                                               Steering *steering) {
-  patterns.add<ActivationsToTable>(patterns.getContext(), steering);
+RewriteInfo tosac::describeActivationsToTable() {
+  return {
+      .summary = "Makes a quantised activation one table",
+      .description = R"(
+Converters spell a leaky ReLU or a swish as several rescales and i32 ops.
+Integer elementwise ops that lead from one i8 tensor to another, with only
+scalars beside it, become one `table`. So does an i8 rescale after another
+rescale. Every entry is computed at compile time, and an NPU can often apply
+the table on the way out of the layer before.
+
+It leaves out an op that has other users, and declines where the result is
+unpredictable for some byte.
+)",
+      .addPatterns = addPatterns<ActivationsToTable>,
+      .respectsLimits = true,
+  };
 }

@@ -2,7 +2,7 @@
 // for any run of adds, subs and muls by one constant per output channel, which
 // is how a batch norm arrives. A transpose may stand between them.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -141,9 +141,7 @@ namespace {
 
 template <typename ConvOp>
 struct AffineIntoConv : OptionalOpRewrite<ConvOp> {
-  AffineIntoConv(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite<ConvOp>(context, {.name = "affine-into-conv"},
-                                  steering) {}
+  using OptionalOpRewrite<ConvOp>::OptionalOpRewrite;
 
   Candidate match(ConvOp conv) const override {
     if (!isa<FloatType>(getScalarType(conv)))
@@ -172,10 +170,20 @@ struct AffineIntoConv : OptionalOpRewrite<ConvOp> {
 
 } // namespace
 
-void tosac::populateAffineIntoConvPatterns(RewritePatternSet &patterns,
-                                           Steering *steering) {
-  patterns.add<AffineIntoConv<tosa::Conv2DOp>, AffineIntoConv<tosa::Conv3DOp>,
-               AffineIntoConv<tosa::DepthwiseConv2DOp>,
-               AffineIntoConv<tosa::TransposeConv2DOp>>(patterns.getContext(),
-                                                        steering);
+RewriteInfo tosac::describeAffineIntoConv() {
+  return {
+      .summary = "Folds a batch norm into the convolution before it",
+      .description = R"(
+Adds, subs and muls by one constant per output channel fold into the weights
+and bias of the `conv2d`, `conv3d`, `depthwise_conv2d` or `transpose_conv2d`
+before them. A transpose may stand in between. Results change by rounding.
+
+It declines weights or a bias that are not constants, floats narrower than
+f32, and a fold whose result would not be finite.
+)",
+      .addPatterns = addPatterns<AffineIntoConv<tosa::Conv2DOp>,
+                                 AffineIntoConv<tosa::Conv3DOp>,
+                                 AffineIntoConv<tosa::DepthwiseConv2DOp>,
+                                 AffineIntoConv<tosa::TransposeConv2DOp>>,
+  };
 }

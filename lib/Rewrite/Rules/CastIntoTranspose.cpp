@@ -3,7 +3,7 @@
 // that can take the more static type, and stays in front of the others.
 
 #include "lib/Dialect/Signature.h"
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -138,9 +138,8 @@ static void sinkCast(tensor::CastOp first, RewriterBase &rewriter) {
 namespace {
 
 struct CastIntoTranspose : OptionalRewrite {
-  CastIntoTranspose(MLIRContext *context, Steering *steering)
-      : OptionalRewrite(tosa::TransposeOp::getOperationName(), context,
-                        {.name = "cast-into-transpose"}, steering) {}
+  CastIntoTranspose(const RewriteSetup &setup)
+      : OptionalRewrite(tosa::TransposeOp::getOperationName(), setup) {}
 
   Candidate findCandidate(Operation *root) const override {
     auto cast = root->getOperand(0).getDefiningOp<tensor::CastOp>();
@@ -177,7 +176,18 @@ struct CastIntoTranspose : OptionalRewrite {
 
 } // namespace
 
-void tosac::populateCastIntoTransposePatterns(RewritePatternSet &patterns,
-                                              Steering *steering) {
-  patterns.add<CastIntoTranspose>(patterns.getContext(), steering);
+RewriteInfo tosac::describeCastIntoTranspose() {
+  return {
+      .summary = "Folds a cast that forgets sizes into a transpose",
+      .description = R"(
+A `tensor.cast` that only forgets sizes folds into the `tosa.transpose`
+after it. The static type then flows on through TOSA ops,
+`tensor.extract_slice`, `tensor.collapse_shape` and the entry function's
+results. A cast stays in front of any other user, such as `scf.yield` or an
+op of an unknown dialect.
+
+It declines a cast that asserts a size which its input lacks.
+)",
+      .addPatterns = addPatterns<CastIntoTranspose>,
+  };
 }

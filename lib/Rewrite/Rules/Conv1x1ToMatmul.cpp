@@ -1,7 +1,7 @@
 // conv2d(x, w[O,1,1,I], b)
 //   => reshape(matmul(reshape(x) [1,NHW,I], transposed w [1,I,O]) + b)
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -12,11 +12,7 @@ using namespace tosac;
 namespace {
 
 struct Conv1x1ToMatmul : OptionalOpRewrite<tosa::Conv2DOp> {
-  Conv1x1ToMatmul(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(
-            context,
-            {.name = "conv1x1-to-matmul", .inverse = "matmul-to-conv1x1"},
-            steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::Conv2DOp conv) const override {
     ArrayRef<int64_t> kernel = getExtents(conv.getWeight());
@@ -60,7 +56,18 @@ struct Conv1x1ToMatmul : OptionalOpRewrite<tosa::Conv2DOp> {
 
 } // namespace
 
-void tosac::populateConv1x1ToMatmulPatterns(RewritePatternSet &patterns,
-                                            Steering *steering) {
-  patterns.add<Conv1x1ToMatmul>(patterns.getContext(), steering);
+RewriteInfo tosac::describeConv1x1ToMatmul() {
+  return {
+      .summary = "Makes a 1x1 convolution a matmul",
+      .description = R"(
+A `conv2d` with a 1x1 kernel becomes a `matmul` with both zero points, and
+an add for the bias. Padding becomes a pad with the input zero point, and a
+stride becomes a slice. The batch may be open.
+
+It declines types that a matmul lacks (i16 by i8, i8 by i4), more than one
+open extent, and a stride on an open height or width.
+)",
+      .addPatterns = addPatterns<Conv1x1ToMatmul>,
+      .inverse = "matmul-to-conv1x1",
+  };
 }

@@ -1,7 +1,7 @@
 // depthwise_conv2d(x, w[1,1,C,M], b) => (x - x_zp) * (w - w_zp) + b
 // in the output's type, where each input channel broadcasts over M.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -41,8 +41,7 @@ static Value widenAndCentre(Draft &draft, Value values, Value zeroPoint,
 namespace {
 
 struct DepthwiseToMul : OptionalOpRewrite<tosa::DepthwiseConv2DOp> {
-  DepthwiseToMul(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context, {.name = "depthwise-to-mul"}, steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::DepthwiseConv2DOp conv) const override {
     ArrayRef<int64_t> kernel = getExtents(conv.getWeight());
@@ -93,7 +92,17 @@ struct DepthwiseToMul : OptionalOpRewrite<tosa::DepthwiseConv2DOp> {
 
 } // namespace
 
-void tosac::populateDepthwiseToMulPatterns(RewritePatternSet &patterns,
-                                           Steering *steering) {
-  patterns.add<DepthwiseToMul>(patterns.getContext(), steering);
+RewriteInfo tosac::describeDepthwiseToMul() {
+  return {
+      .summary = "Makes a 1x1 depthwise convolution a multiply",
+      .description = R"(
+A `depthwise_conv2d` with a 1x1 kernel becomes a `mul` in the output's type,
+and an add for the bias. It handles a channel multiplier, both zero points,
+padding and strides.
+
+It declines an i48 output, i4 weights that are not constants, and open
+extents that a stride or a multiplier would have to reshape.
+)",
+      .addPatterns = addPatterns<DepthwiseToMul>,
+  };
 }

@@ -1,7 +1,7 @@
 // rescale(x) => x             where it changes no stored value
 // rescale(rescale(x)) => x    where the second undoes the first
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -27,8 +27,7 @@ static bool isIdentityChain(ArrayRef<Operation *> chain) {
 namespace {
 
 struct DropIdentities : OptionalOpRewrite<tosa::RescaleOp> {
-  DropIdentities(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context, {.name = "drop-identities"}, steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::RescaleOp rescale) const override {
     Candidate chain{rescale};
@@ -50,7 +49,14 @@ struct DropIdentities : OptionalOpRewrite<tosa::RescaleOp> {
 
 } // namespace
 
-void tosac::populateDropIdentitiesPatterns(RewritePatternSet &patterns,
-                                           Steering *steering) {
-  patterns.add<DropIdentities>(patterns.getContext(), steering);
+RewriteInfo tosac::describeDropIdentities() {
+  return {
+      .summary = "Drops rescales that change no value",
+      .description = R"(
+Drops an 8-bit rescale that changes no stored value, and a pair of them that
+undo each other, as checked on all 256 inputs. Exporters write these at a
+model's edges, and an NPU spends a pass over the tensor on each.
+)",
+      .addPatterns = addPatterns<DropIdentities>,
+  };
 }

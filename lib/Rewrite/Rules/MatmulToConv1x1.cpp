@@ -2,7 +2,7 @@
 //   => conv2d(x, transposed w [O,1,1,I], b)
 // The reshapes and the bias are optional.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -47,11 +47,7 @@ static bool hasConvolutionMode(Type input, Type output) {
 namespace {
 
 struct MatmulToConv1x1 : OptionalOpRewrite<tosa::MatMulOp> {
-  MatmulToConv1x1(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(
-            context,
-            {.name = "matmul-to-conv1x1", .inverse = "conv1x1-to-matmul"},
-            steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   /// The matmul, then the one bias and the reshapes that keep its columns.
   Candidate match(tosa::MatMulOp matmul) const override {
@@ -115,7 +111,18 @@ struct MatmulToConv1x1 : OptionalOpRewrite<tosa::MatMulOp> {
 
 } // namespace
 
-void tosac::populateMatmulToConv1x1Patterns(RewritePatternSet &patterns,
-                                            Steering *steering) {
-  patterns.add<MatmulToConv1x1>(patterns.getContext(), steering);
+RewriteInfo tosac::describeMatmulToConv1x1() {
+  return {
+      .summary = "Makes a matmul by constant weights a 1x1 convolution",
+      .description = R"(
+A `matmul` by constant weights becomes a 1x1 `conv2d`. A constant bias and
+the reshapes around it join the convolution.
+
+It declines weights that are not constants or have a batch, types that a
+convolution lacks (i16 by i16, f16 or bf16 to f32), and more than one open
+extent.
+)",
+      .addPatterns = addPatterns<MatmulToConv1x1>,
+      .inverse = "conv1x1-to-matmul",
+  };
 }

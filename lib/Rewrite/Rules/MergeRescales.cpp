@@ -3,7 +3,7 @@
 // One rescale rounds once where two round twice, so the i32 values may differ.
 // The inputs have 8 bits, so each instance is proved by trying every pair.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -134,9 +134,7 @@ namespace {
 
 template <typename AddOp>
 struct MergeRescales : OptionalOpRewrite<AddOp> {
-  MergeRescales(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite<AddOp>(context, {.name = "merge-rescales"},
-                                 steering) {}
+  using OptionalOpRewrite<AddOp>::OptionalOpRewrite;
 
   Candidate match(AddOp add) const override {
     Candidate candidate{add};
@@ -185,8 +183,18 @@ struct MergeRescales : OptionalOpRewrite<AddOp> {
 
 } // namespace
 
-void tosac::populateMergeRescalesPatterns(RewritePatternSet &patterns,
-                                          Steering *steering) {
-  patterns.add<MergeRescales<tosa::AddOp>, MergeRescales<tosa::SubOp>>(
-      patterns.getContext(), steering);
+RewriteInfo tosac::describeMergeRescales() {
+  return {
+      .summary = "Merges the rescale chains around a quantised add",
+      .description = R"(
+Each chain of rescales into or out of an i32 `add` or `sub` becomes one
+rescale. One rescale rounds once where two round twice, so each instance is
+proved at compile time on all 65,536 pairs of 8-bit inputs.
+
+It declines if any pair gives another result, if an input is wider than 8
+bits, or if a rescale does not have one constant scale.
+)",
+      .addPatterns =
+          addPatterns<MergeRescales<tosa::AddOp>, MergeRescales<tosa::SubOp>>,
+  };
 }

@@ -5,7 +5,7 @@
 // to fit. Values that come in as i64 at run time, and what is computed from
 // them, are assumed to: that is what a profile states by asking for this.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "llvm/ADT/DenseSet.h"
@@ -240,8 +240,7 @@ LogicalResult Narrower::narrow(Operation *op) {
 namespace {
 
 struct NarrowI64 : OptionalRewrite {
-  NarrowI64(MLIRContext *context, Steering *steering)
-      : OptionalRewrite(context, {.name = "narrow-i64"}, steering) {}
+  using OptionalRewrite::OptionalRewrite;
 
   Candidate findCandidate(Operation *root) const override {
     return computesOnI64(root) ? findI64Group(root) : Candidate();
@@ -269,7 +268,22 @@ struct NarrowI64 : OptionalRewrite {
 
 } // namespace
 
-void tosac::populateNarrowI64Patterns(RewritePatternSet &patterns,
-                                      Steering *steering) {
-  patterns.add<NarrowI64>(patterns.getContext(), steering);
+RewriteInfo tosac::describeNarrowI64() {
+  return {
+      .summary = "Computes in i32 what the model computes in i64",
+      .description = R"(
+Each connected group of i64 ops becomes i32 ops. The function's signature
+stays, so a cast stands at each i64 input and output.
+
+Constants, and values computed from narrower types, are proved to fit.
+**Inputs of type i64, and values computed from them, are assumed to fit 32
+bits**, as token ids, masks and indices do. No shipped target makes that
+assumption for you.
+
+It declines the whole group if a constant does not fit, if arithmetic on
+widened values may overflow, if a float is cast to i64, or if an op depends
+on the width of its type: shifts, `clz` and `rescale`.
+)",
+      .addPatterns = addPatterns<NarrowI64>,
+  };
 }

@@ -3,7 +3,7 @@
 // A signed rescale never decreases: its multiplier is not negative, its
 // rounding term does not fall as the value rises, and it saturates.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -24,8 +24,7 @@ static LogicalResult requireMonotonic(Draft &draft, tosa::RescaleOp rescale,
 namespace {
 
 struct NarrowReduceMax : OptionalOpRewrite<tosa::ReduceMaxOp> {
-  NarrowReduceMax(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context, {.name = "narrow-reduce-max"}, steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::ReduceMaxOp max) const override {
     Operation *widen = max.getInput().getDefiningOp();
@@ -59,7 +58,17 @@ struct NarrowReduceMax : OptionalOpRewrite<tosa::ReduceMaxOp> {
 
 } // namespace
 
-void tosac::populateNarrowReduceMaxPatterns(RewritePatternSet &patterns,
-                                            Steering *steering) {
-  patterns.add<NarrowReduceMax>(patterns.getContext(), steering);
+RewriteInfo tosac::describeNarrowReduceMax() {
+  return {
+      .summary = "Takes a maximum before the values are widened",
+      .description = R"(
+A `reduce_max` of values that a rescale or a cast widened from i8 or i16
+runs on the narrow values, and only its result is widened. A quantised
+softmax starts this way.
+
+It declines a rescale that may not keep the order: an unsigned one, an
+inexact one, or one that differs along the reduced axis.
+)",
+      .addPatterns = addPatterns<NarrowReduceMax>,
+  };
 }

@@ -4,7 +4,7 @@
 // A quantised softmax reads its exponential byte by byte from four such tables.
 // An interpolating table is far dearer to an NPU than a plain one.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -77,8 +77,7 @@ static FailureOr<Value> buildByteLookup(Draft &draft, tosa::TableOp table,
 namespace {
 
 struct NarrowTables : OptionalOpRewrite<tosa::RescaleOp> {
-  NarrowTables(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context, {.name = "narrow-tables"}, steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   /// The rescale that makes an i16 index, and the tables that read it.
   Candidate match(tosa::RescaleOp index) const override {
@@ -137,7 +136,18 @@ struct NarrowTables : OptionalOpRewrite<tosa::RescaleOp> {
 
 } // namespace
 
-void tosac::populateNarrowTablesPatterns(RewritePatternSet &patterns,
-                                         Steering *steering) {
-  patterns.add<NarrowTables>(patterns.getContext(), steering);
+RewriteInfo tosac::describeNarrowTables() {
+  return {
+      .summary = "Replaces interpolating i16 tables by plain i8 tables",
+      .description = R"(
+An i16 `table` whose index takes at most 256 values becomes an i8 table and
+a rescale. The index must be rescaled from an i8, or from a widened i8 less
+the maximum of its row, as in a quantised softmax. Every entry is computed
+at compile time.
+
+It declines any other index, a table that is not a constant, and results
+that are not bytes times one factor.
+)",
+      .addPatterns = addPatterns<NarrowTables>,
+  };
 }

@@ -4,7 +4,7 @@
 // A pool leaves its own padding out of the divisor, so the pad cannot simply
 // join it. The specification's integer pool is this very sum and rescale.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
 #include "lib/Rewrite/Shared/Padding.h"
 #include "lib/Rewrite/Shared/Scaling.h"
@@ -23,10 +23,7 @@ static Scale getReciprocalScale(int64_t count) {
 namespace {
 
 struct PadIntoAvgPool : OptionalOpRewrite<tosa::AvgPool2dOp> {
-  PadIntoAvgPool(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context,
-                          {.name = "pad-into-avg-pool", .respectsLimits = true},
-                          steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::AvgPool2dOp pool) const override {
     return matchPaddedInput(pool);
@@ -63,7 +60,20 @@ struct PadIntoAvgPool : OptionalOpRewrite<tosa::AvgPool2dOp> {
 
 } // namespace
 
-void tosac::populatePadIntoAvgPoolPatterns(RewritePatternSet &patterns,
-                                           Steering *steering) {
-  patterns.add<PadIntoAvgPool>(patterns.getContext(), steering);
+RewriteInfo tosac::describePadIntoAvgPool() {
+  return {
+      .summary = "Merges a pad and an average pool",
+      .description = R"(
+An average pool leaves its own padding out of its divisor, so a pad cannot
+join it directly. The pair becomes a padded depthwise convolution of ones,
+and a rescale by the specification's `reciprocal_scale` of the kernel's
+area.
+
+It declines types other than i8, a pad value other than the input zero
+point, padding of the batch or the channels, a pool that has padding of its
+own, and a result that breaks a limit of the unit.
+)",
+      .addPatterns = addPatterns<PadIntoAvgPool>,
+      .respectsLimits = true,
+  };
 }

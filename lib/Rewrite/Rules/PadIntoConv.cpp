@@ -1,6 +1,6 @@
 // conv(pad(x, input zero point)) => conv(x) with more padding
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Padding.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -12,10 +12,7 @@ namespace {
 
 template <typename ConvOp>
 struct PadIntoConv : OptionalOpRewrite<ConvOp> {
-  PadIntoConv(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite<ConvOp>(
-            context, {.name = "pad-into-conv", .respectsLimits = true},
-            steering) {}
+  using OptionalOpRewrite<ConvOp>::OptionalOpRewrite;
 
   Candidate match(ConvOp conv) const override { return matchPaddedInput(conv); }
 
@@ -33,9 +30,21 @@ struct PadIntoConv : OptionalOpRewrite<ConvOp> {
 
 } // namespace
 
-void tosac::populatePadIntoConvPatterns(RewritePatternSet &patterns,
-                                        Steering *steering) {
-  patterns.add<PadIntoConv<tosa::Conv2DOp>, PadIntoConv<tosa::Conv3DOp>,
-               PadIntoConv<tosa::DepthwiseConv2DOp>>(patterns.getContext(),
-                                                     steering);
+RewriteInfo tosac::describePadIntoConv() {
+  return {
+      .summary = "Merges a pad into the convolution after it",
+      .description = R"(
+A pad joins the padding of the `conv2d`, `conv3d` or `depthwise_conv2d` that
+reads it. Here and for the pools, it may be read through a reshape that adds
+one axis, as converters write a 1-D layer.
+
+It declines a pad value other than the input zero point, padding of the
+batch or the channels, and merged padding that breaks a limit of the unit or
+of TOSA's level 8k.
+)",
+      .addPatterns =
+          addPatterns<PadIntoConv<tosa::Conv2DOp>, PadIntoConv<tosa::Conv3DOp>,
+                      PadIntoConv<tosa::DepthwiseConv2DOp>>,
+      .respectsLimits = true,
+  };
 }

@@ -1,6 +1,6 @@
 // max_pool2d(pad(x, lowest value)) => max_pool2d(x) with more padding
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Padding.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -25,10 +25,7 @@ static Constant getLowestValue(ShapedType type) {
 namespace {
 
 struct PadIntoMaxPool : OptionalOpRewrite<tosa::MaxPool2dOp> {
-  PadIntoMaxPool(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context,
-                          {.name = "pad-into-max-pool", .respectsLimits = true},
-                          steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::MaxPool2dOp pool) const override {
     return matchPaddedInput(pool);
@@ -63,7 +60,18 @@ struct PadIntoMaxPool : OptionalOpRewrite<tosa::MaxPool2dOp> {
 
 } // namespace
 
-void tosac::populatePadIntoMaxPoolPatterns(RewritePatternSet &patterns,
-                                           Steering *steering) {
-  patterns.add<PadIntoMaxPool>(patterns.getContext(), steering);
+RewriteInfo tosac::describePadIntoMaxPool() {
+  return {
+      .summary = "Merges a pad into the max pool after it",
+      .description = R"(
+A pad with the lowest value of its element type joins the padding of the
+`max_pool2d` that reads it. For a float that value is -inf.
+
+It declines any other pad value, padding of the batch or the channels,
+merged padding that is as large as the kernel or breaks a limit of the unit,
+and a float pool that ignores NaN.
+)",
+      .addPatterns = addPatterns<PadIntoMaxPool>,
+      .respectsLimits = true,
+  };
 }

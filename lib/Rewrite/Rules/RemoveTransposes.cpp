@@ -4,7 +4,7 @@
 // that the transposes around them merge or cancel. Each step leaves fewer
 // transposes, so the rewrite ends.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/LayoutRegion.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -15,8 +15,7 @@ using namespace tosac;
 namespace {
 
 struct RemoveTransposes : OptionalOpRewrite<tosa::TransposeOp> {
-  RemoveTransposes(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context, {.name = "remove-transposes"}, steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::TransposeOp transpose) const override {
     return {transpose};
@@ -48,7 +47,18 @@ struct RemoveTransposes : OptionalOpRewrite<tosa::TransposeOp> {
 
 } // namespace
 
-void tosac::populateRemoveTransposesPatterns(RewritePatternSet &patterns,
-                                             Steering *steering) {
-  patterns.add<RemoveTransposes>(patterns.getContext(), steering);
+RewriteInfo tosac::describeRemoveTransposes() {
+  return {
+      .summary = "Cancels transposes by reordering the ops between them",
+      .description = R"(
+Elementwise ops, reductions, slices, pads, tiles, reversals and concats run
+in any order of axes. A connected group of them changes its order when that
+lets the transposes around it merge or cancel. Constants are transposed at
+compile time, and a transpose that moves only axes of size 1 becomes a
+reshape.
+
+It declines unless fewer transposes remain, and they move no more elements.
+)",
+      .addPatterns = addPatterns<RemoveTransposes>,
+  };
 }

@@ -1,7 +1,7 @@
 // slice(concat(a, b, c, d)) => slice(concat(b, c)), slice(b) or b
 // as the slice needs.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -11,8 +11,7 @@ using namespace tosac;
 namespace {
 
 struct SliceOfConcat : OptionalOpRewrite<tosa::SliceOp> {
-  SliceOfConcat(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context, {.name = "slice-of-concat"}, steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::SliceOp slice) const override {
     auto concat = slice.getInput1().getDefiningOp<tosa::ConcatOp>();
@@ -81,7 +80,16 @@ struct SliceOfConcat : OptionalOpRewrite<tosa::SliceOp> {
 
 } // namespace
 
-void tosac::populateSliceOfConcatPatterns(RewritePatternSet &patterns,
-                                          Steering *steering) {
-  patterns.add<SliceOfConcat>(patterns.getContext(), steering);
+RewriteInfo tosac::describeSliceOfConcat() {
+  return {
+      .summary = "Slices the inputs of a concat directly",
+      .description = R"(
+A slice that equals one input of a concat becomes that input. One that lies
+inside an input slices that input. One that spans some inputs drops the
+rest. Other axes may be sliced too, and a size may be -1.
+
+It declines a slice that may need every input.
+)",
+      .addPatterns = addPatterns<SliceOfConcat>,
+  };
 }

@@ -1,7 +1,7 @@
 // reduce_sum(reduce_sum(widen(x), height), width) => depthwise_conv2d(x, ones)
 // where the kernel covers the summed axes of the i8 image x.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
 #include "lib/Rewrite/Shared/Scaling.h"
 
@@ -50,10 +50,7 @@ static FailureOr<Widening> getWidening(Draft &draft, Operation *op) {
 namespace {
 
 struct SumToDepthwise : OptionalOpRewrite<tosa::ReduceSumOp> {
-  SumToDepthwise(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(context,
-                          {.name = "sum-to-depthwise", .respectsLimits = true},
-                          steering) {}
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::ReduceSumOp first) const override {
     if (!sumsImageAxis(first) ||
@@ -89,7 +86,19 @@ struct SumToDepthwise : OptionalOpRewrite<tosa::ReduceSumOp> {
 
 } // namespace
 
-void tosac::populateSumToDepthwisePatterns(RewritePatternSet &patterns,
-                                           Steering *steering) {
-  patterns.add<SumToDepthwise>(patterns.getContext(), steering);
+RewriteInfo tosac::describeSumToDepthwise() {
+  return {
+      .summary = "Sums an image with a depthwise convolution",
+      .description = R"(
+The `reduce_sum`s over the height or width of an i8 image that was widened
+to i32 become one depthwise convolution with equal weights. A quantised
+spatial mean arrives this way.
+
+It declines other types, a widening that is not an exact multiplication by
+an integer up to 127, open extents other than the batch, and a kernel that
+breaks a limit of the unit.
+)",
+      .addPatterns = addPatterns<SumToDepthwise>,
+      .respectsLimits = true,
+  };
 }

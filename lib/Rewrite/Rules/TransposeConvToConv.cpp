@@ -7,7 +7,7 @@
 //   costs stride^2 times the work, but the convolution is the last op, and
 //   nothing is needed of the weights.
 
-#include "lib/Rewrite/OptionalRewrite.h"
+#include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -154,10 +154,7 @@ static Value buildSpread(Draft &draft, tosa::TransposeConv2DOp op) {
 namespace {
 
 struct TransposeConvToConv : OptionalOpRewrite<tosa::TransposeConv2DOp> {
-  TransposeConvToConv(MLIRContext *context, Steering *steering)
-      : OptionalOpRewrite(
-            context, {.name = "transpose-conv-to-conv", .forms = 2}, steering) {
-  }
+  using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::TransposeConv2DOp op) const override { return {op}; }
 
@@ -182,7 +179,20 @@ struct TransposeConvToConv : OptionalOpRewrite<tosa::TransposeConv2DOp> {
 
 } // namespace
 
-void tosac::populateTransposeConvToConvPatterns(RewritePatternSet &patterns,
-                                                Steering *steering) {
-  patterns.add<TransposeConvToConv>(patterns.getContext(), steering);
+RewriteInfo tosac::describeTransposeConvToConv() {
+  return {
+      .summary = "Makes a transpose convolution an ordinary one",
+      .description = R"(
+A `transpose_conv2d` becomes a `conv2d` with a mirrored kernel. With a
+stride, each phase of the stride becomes a group of output channels, and a
+transpose interleaves them. Where that is not exact or not possible, or the
+unit rejects it under `if-unsupported`, the input is spread out with its
+zero point instead.
+
+It declines a stride on an open height, width or depth, and i4 weights that
+are not constants.
+)",
+      .addPatterns = addPatterns<TransposeConvToConv>,
+      .forms = 2,
+  };
 }

@@ -15,6 +15,8 @@ using namespace mlir;
 namespace tosac {
 namespace {
 
+using Kind = FailedLimit::Kind;
+
 std::string joinAlternatives(ArrayRef<std::string> words) {
   return (words.size() > 1 ? "one of " : "") + llvm::join(words, ", ");
 }
@@ -28,10 +30,10 @@ public:
   void checkLimits(ArrayRef<Limit> limits);
   void checkRule(const OpRule &rule);
 
-  void add(StringRef property, const Twine &value, const Twine &bound,
-           const Twine &pointer) {
-    violations.push_back(
-        {unit.name, property.str(), value.str(), bound.str(), pointer.str()});
+  void add(Kind kind, StringRef property, const Twine &value,
+           const Twine &bound, const Twine &pointer) {
+    violations.push_back({kind, unit.name, property.str(), value.str(),
+                          bound.str(), pointer.str()});
   }
 
   std::vector<FailedLimit> violations;
@@ -92,9 +94,10 @@ void Findings::checkSubset(const TosaSubset &subset) {
   for (int64_t tensorRank : measure(op, "rank"))
     rank = std::max(rank, tensorRank);
   if (rank > maxRank)
-    add("rank", Twine(rank), "at most " + Twine(maxRank), "/tosa/version");
+    add(Kind::Subset, "rank", Twine(rank), "at most " + Twine(maxRank),
+        "/tosa/version");
   else if (findTypeViolation(op, Standard::Tosa10))
-    add("type signature", "(" + getTypeSignature(op) + ")",
+    add(Kind::Subset, "type signature", "(" + getTypeSignature(op) + ")",
         "one that TOSA " + subset.version + " has", "/tosa/version");
 
   SetVector<StringRef> extensions;
@@ -103,14 +106,15 @@ void Findings::checkSubset(const TosaSubset &subset) {
   addExtensionsForOp(op, extensions);
   for (StringRef extension : extensions)
     if (!llvm::is_contained(subset.extensions, extension))
-      add("extension", extension, "one that the target declares",
+      add(Kind::Subset, "extension", extension, "one that the target declares",
           "/tosa/extensions");
 
   // A region's inputs are tensors, so no shape can be handed to it.
   for (auto [name, value] :
        llvm::zip(getOperandNames(getOperatorName(op)), op->getOperands()))
     if (isa<tosa::shapeType>(value.getType()) && !getConstant(value))
-      add(name, "computed at run time", "a constant", "/tosa/version");
+      add(Kind::Subset, name, "computed at run time", "a constant",
+          "/tosa/version");
 
   // Both profiles have the ops on i1 and i32 that indexing needs.
   bool isFloat = llvm::any_of(types, llvm::IsaPred<FloatType>);
@@ -118,8 +122,8 @@ void Findings::checkSubset(const TosaSubset &subset) {
       types, [](Type type) { return type.isInteger(1) || type.isInteger(32); });
   StringRef profile = isFloat ? "pro_fp" : "pro_int";
   if (!isShared && !llvm::is_contained(subset.profiles, profile))
-    add("TOSA profile", profile, joinAlternatives(subset.profiles),
-        "/tosa/profiles");
+    add(Kind::Subset, "TOSA profile", profile,
+        joinAlternatives(subset.profiles), "/tosa/profiles");
 
   if (subset.level == "8k")
     checkLevel8k();
@@ -134,8 +138,8 @@ void Findings::checkLevel8k() {
   for (auto [property, max] : maxima) {
     SmallVector<int64_t> values = measure(op, property);
     if (!values.empty() && *llvm::max_element(values) > max)
-      add(property, Twine(*llvm::max_element(values)), "at most " + Twine(max),
-          "/tosa/level");
+      add(Kind::Subset, property, Twine(*llvm::max_element(values)),
+          "at most " + Twine(max), "/tosa/level");
   }
 }
 
@@ -149,7 +153,7 @@ void Findings::checkLimits(ArrayRef<Limit> limits) {
         bool known = ShapedType::isStatic(value);
         if (known && holds(value))
           continue;
-        return add(limit.property,
+        return add(Kind::Bound, limit.property,
                    known ? std::to_string(value) : "not known until run time",
                    bound, limit.pointer + "/" + key);
       }
@@ -189,20 +193,21 @@ bool allowsTypes(const OpRule &rule, Operation *op) {
 
 void Findings::checkRule(const OpRule &rule) {
   if (!allowsTypes(rule, op))
-    add("type signature", "(" + getTypeSignature(op) + ")",
+    add(Kind::Types, "type signature", "(" + getTypeSignature(op) + ")",
         (rule.types.size() > 1 ? "one of (" : "(") +
             llvm::join(rule.types, "), (") + ")",
         rule.pointer + "/types");
   for (auto [index, operand] : llvm::enumerate(rule.constant))
     if (!getConstant(getNamedOperand(op, operand)))
-      add(operand, "computed at run time", "a constant",
+      add(Kind::Constant, operand, "computed at run time", "a constant",
           rule.pointer + "/constant/" + Twine(index));
   checkLimits(rule.limits);
   if (rule.followedBy.empty())
     return;
   Operation *user = getOnlyUser(op);
   if (!user || !llvm::is_contained(rule.followedBy, getOperatorName(user)))
-    add("the next op", user ? getOperatorName(user) : "not a single op",
+    add(Kind::Neighbour, "the next op",
+        user ? getOperatorName(user) : "not a single op",
         joinAlternatives(rule.followedBy), rule.pointer + "/followed_by");
 }
 
@@ -221,8 +226,8 @@ Verdict evaluateByRules(const Profile &profile, const Unit &unit, Operation *op,
     Findings findings = common;
     findings.checkRule(rule);
     if (rule.onlyFused && !host)
-      findings.add("the op", "on its own", "fused into another",
-                   rule.pointer + "/only_fused");
+      findings.add(Kind::Neighbour, "the op", "on its own",
+                   "fused into another", rule.pointer + "/only_fused");
     if (findings.violations.empty())
       return {&unit, rule.onlyFused ? host : &rule, {}};
     std::pair distance(!allowsTypes(rule, op), findings.violations.size());
@@ -268,10 +273,14 @@ const OpRule *findFusingRule(const Profile &profile, const Unit &unit,
 } // namespace
 
 std::string FailedLimit::str() const {
-  if (property == "op")
-    return unit + " has no " + value + " (" + pointer + ")";
-  return unit + ": " + property + " is " + value + ", must be " + bound + " (" +
-         pointer + ")";
+  return describe("") + " (" + pointer + ")";
+}
+
+std::string FailedLimit::describe(StringRef op) const {
+  if (kind == Kind::Op)
+    return unit + " has no " + value;
+  return unit + (op.empty() ? "" : " rejects the " + op.str()) + ": " +
+         property + " is " + value + ", must be " + bound;
 }
 
 bool isCompileTimeOp(Operation *op) {
@@ -298,7 +307,7 @@ Verdict evaluate(const Profile &profile, const Unit &unit, Operation *op) {
   Findings findings(unit, op);
   const OpRule *rule = findFusingRule(profile, unit, op);
   if (!rule)
-    findings.add("op", name, "one that the unit declares",
+    findings.add(Kind::Op, "op", name, "one that the unit declares",
                  unit.pointer + "/ops");
   if (llvm::is_contained(getOperatorNames(), name)) {
     findings.checkSubset(profile.tosa);

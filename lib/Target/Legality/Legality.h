@@ -15,6 +15,22 @@ namespace tosac {
 
 /// One thing that keeps an op off a unit.
 struct FailedLimit {
+  enum class Kind {
+    /// The unit has no such op.
+    Op,
+    /// The op is outside the target's part of TOSA.
+    Subset,
+    /// The rule is for other element types.
+    Types,
+    /// An operand is computed at run time.
+    Constant,
+    /// A property is outside a `Limit`.
+    Bound,
+    /// The rule holds only beside another op.
+    Neighbour,
+  };
+
+  Kind kind;
   std::string unit;
   /// Such as "stride", "types" or "op".
   std::string property;
@@ -27,6 +43,8 @@ struct FailedLimit {
 
   /// "npu: stride is 4, must be at most 3 (/units/0/ops/...)".
   std::string str() const;
+  /// "npu rejects the conv2d: stride is 4, must be at most 3".
+  std::string describe(llvm::StringRef op) const;
 };
 
 struct Verdict {

@@ -21,14 +21,6 @@ constexpr double smallestRate = 1e-6, largestRate = 1e12;
 // In the order of their enumerations.
 constexpr StringRef policyNames[] = {"never", "always", "if-unsupported"};
 
-constexpr StringRef rewriteNames[] = {
-    "conv1x1-to-matmul", "matmul-to-conv1x1",   "depthwise-to-mul",
-    "slice-of-concat",   "cast-into-transpose", "pad-into-conv",
-    "pad-into-max-pool", "pad-into-avg-pool",   "transpose-conv-to-conv",
-    "merge-rescales",    "sum-to-depthwise",    "narrow-reduce-max",
-    "remove-transposes", "affine-into-conv",    "narrow-i64",
-    "drop-identities",   "narrow-tables",       "activations-to-table"};
-
 constexpr StringRef tosaProfileNames[] = {"pro_int", "pro_fp"};
 constexpr StringRef tosaExtensionNames[] = {
     "int16",       "int4",     "bf16",        "fp8e4m3",      "fp8e5m2", "fft",
@@ -116,7 +108,7 @@ TosaSubset ProfileReader::readSubset(const Json *value) {
 }
 
 void ProfileReader::readRewrites(const Json *value, Profile &profile) {
-  if (!object(value, rewriteNames, "rewrite"))
+  if (!object(value, getRewriteNames(), "rewrite"))
     return;
   for (const Json &member : value->children())
     profile.rewrites[member.key().str()] =
@@ -406,8 +398,7 @@ std::string resolvePath(const Json &value) {
 }
 
 Policy Profile::policy(StringRef rewrite) const {
-  assert(llvm::is_contained(rewriteNames, rewrite) &&
-         "not the name of a rewrite");
+  assert(getRewriteKind(rewrite) && "not the name of a rewrite");
   auto found = rewrites.find(rewrite);
   return found == rewrites.end() ? Policy::Never : found->second;
 }
@@ -418,8 +409,6 @@ const Unit *Profile::findUnit(StringRef unitName) const {
       return &unit;
   return nullptr;
 }
-
-ArrayRef<StringRef> getRewriteNames() { return rewriteNames; }
 
 StringRef toString(Policy policy) {
   return policyNames[static_cast<int>(policy)];

@@ -1,0 +1,63 @@
+// Every optional rewrite, shipped or from a plugin. Its pass, its name in
+// profiles and its entry in the manual come from here.
+
+#ifndef TOSAC_LIB_REWRITE_REGISTRY_H
+#define TOSAC_LIB_REWRITE_REGISTRY_H
+
+#include "lib/Target/RewriteNames.h"
+
+#include "mlir/IR/PatternMatch.h"
+
+#include <vector>
+
+namespace tosac {
+
+class Steering;
+struct RewriteInfo;
+
+/// What each pattern of a rewrite is constructed from.
+struct RewriteSetup {
+  mlir::MLIRContext *context;
+  const RewriteInfo &info;
+  /// Without one the rewrite fires wherever it is right.
+  Steering *steering;
+};
+
+/// Its strings must outlive the process's compilations.
+struct RewriteInfo {
+  /// Its key under "rewrites" in a profile.
+  llvm::StringRef name;
+  /// One line, and paragraphs of Markdown that say what it declines.
+  llvm::StringRef summary, description;
+  void (*addPatterns)(mlir::RewritePatternSet &, const RewriteSetup &);
+  /// The rewrite that undoes this one, if any. Neither touches what the other
+  /// made, so no mix of policies can loop.
+  llvm::StringRef inverse;
+  /// The rewrite is meant to help the unit, so even `always` yields where it
+  /// would push an op past one of the unit's limits.
+  bool respectsLimits = false;
+  /// How many equivalent forms the rewrite knows, best first.
+  unsigned forms = 1;
+  RewriteKind kind = RewriteKind::Exact;
+
+  void populate(mlir::RewritePatternSet &patterns, Steering *steering) const {
+    addPatterns(patterns, {patterns.getContext(), *this, steering});
+  }
+};
+
+/// For `RewriteInfo::addPatterns`.
+template <typename... Patterns>
+void addPatterns(mlir::RewritePatternSet &patterns, const RewriteSetup &setup) {
+  patterns.add<Patterns...>(setup);
+}
+
+/// Adds a rewrite after the shipped ones, and registers its pass. As with
+/// MLIR's passes, call it before any compilation starts.
+void registerRewrite(const RewriteInfo &info);
+
+/// In the order in which the rewrite stage runs them.
+std::vector<const RewriteInfo *> getRewrites();
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_REWRITE_REGISTRY_H
