@@ -106,6 +106,7 @@ struct Flags {
   Switch listConfigs{this, "list-configs", "", "print one shipped config a line"};
   Switch printTarget{this, "print-target", "", "print the resolved profile as JSON"};
   Switch printPipeline{this, "print-pipeline", "", "print the passes, for tosa-compile-opt"};
+  Switch printKernels{this, "print-kernels", "", "print each kernel's plan to standard error"};
 
   Heading pipelineHeading{this, "Working on a pipeline"};
   Text compileTo{this, "compile-to", "STAGE", "stop after import, rewrite, place, lower or\n"
@@ -305,6 +306,7 @@ private:
     request.options.threads = readCount(flags.threads, 1024, 1);
     request.options.profile = flags.profile;
     request.runnable = flags.runnable || flags.run;
+    request.options.printKernels = flags.printKernels;
     for (const std::string &text : flags.inputShapes)
       request.options.inputShapes.push_back(readShape(text));
   }

@@ -45,6 +45,7 @@ std::string tosac::getPassText(const ConfigStep &step,
     set("name", options.name);
     set("threads", options.threads == 1 ? "" : llvm::utostr(options.threads));
     set("profile", options.profile ? "true" : "");
+    set("print-kernels", options.printKernels ? "true" : "");
   }
   std::string text = "tosac-" + step.name;
   return settings.empty() ? text : text + "{" + llvm::join(settings, " ") + "}";

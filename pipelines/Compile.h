@@ -32,6 +32,8 @@ struct CompileOptions {
   unsigned threads = 1;
   /// Whether the code times each kernel.
   bool profile = false;
+  /// Whether each kernel's plan is printed to standard error.
+  bool printKernels = false;
 };
 
 /// Runs `config` for `profile`, from a model as it was read to the end of

@@ -38,6 +38,8 @@ struct CodegenOptions : mlir::PassPipelineOptions<CodegenOptions> {
                            llvm::cl::desc("Prefix of the C functions"),
                            llvm::cl::init("model")};
   Option<bool> profile{*this, "profile", llvm::cl::desc("Time each kernel")};
+  Option<bool> printKernels{*this, "print-kernels",
+                            llvm::cl::desc("Print each kernel's plan")};
 };
 
 /// From what an exporter wrote to valid, signless TOSA with inferred shapes.

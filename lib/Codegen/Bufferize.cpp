@@ -2,6 +2,7 @@
 
 #include "lib/Codegen/Buffers.h"
 #include "lib/Codegen/Passes.h"
+#include "lib/Dialect/Dialect.h"
 #include "lib/Dialect/Signature.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"

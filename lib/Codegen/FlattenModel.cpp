@@ -1,5 +1,6 @@
 #include "lib/Codegen/Passes.h"
 #include "lib/Dialect/Signature.h"
+#include "lib/Support/Inline.h"
 #include "lib/Support/Limits.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -8,7 +9,6 @@
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace tosac {
@@ -21,47 +21,6 @@ using namespace tosac;
 
 /// Lowering writes a few ops for each of the model's.
 static constexpr uint64_t maxLoweredOps = 10 * maxModelOps;
-
-static LogicalResult inlineCalls(ModuleOp module, func::FuncOp entry) {
-  SymbolTable symbols(module);
-  // Each pending call, and the number of calls that led to it.
-  SmallVector<std::pair<func::CallOp, unsigned>> calls;
-  unsigned depth = 0;
-  auto collect = [&](func::CallOp call) { calls.emplace_back(call, depth); };
-  entry.walk(collect);
-  uint64_t inlinedOps = 0;
-  while (!calls.empty()) {
-    auto [call, callers] = calls.pop_back_val();
-    depth = callers + 1;
-    auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-    if (!callee.getBody().hasOneBlock() || callee == entry ||
-        depth > maxModelNesting)
-      return emitError(call.getLoc())
-             << "cannot inline '" << call.getCallee()
-             << "': machine code needs functions that have one block and do "
-                "not call themselves";
-    if (inlinedOps > maxLoweredOps)
-      return emitError(call.getLoc())
-             << "the model has more than " << maxLoweredOps
-             << " ops with its calls inlined; split it into several models";
-    Block &body = callee.front();
-    IRMapping mapping;
-    mapping.map(body.getArguments(), call.getOperands());
-    OpBuilder builder(call);
-    for (Operation &op : body.without_terminator()) {
-      builder.clone(op, mapping)->walk(collect);
-      ++inlinedOps;
-    }
-    for (auto [result, value] :
-         llvm::zip(call.getResults(), body.getTerminator()->getOperands()))
-      result.replaceAllUsesWith(mapping.lookup(value));
-    call.erase();
-  }
-  for (auto other : llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
-    if (other != entry)
-      other.erase();
-  return success();
-}
 
 static bool isOpenTensor(Type type) {
   auto tensor = dyn_cast<TensorType>(type);
@@ -128,7 +87,7 @@ static LogicalResult flattenModel(ModuleOp module) {
   if (failed(checkPorts(entry.getLoc(), getSignature(entry).inputs, "input",
                         "pin every input with --input-shape, in argument "
                         "order")) ||
-      failed(inlineCalls(module, entry)))
+      failed(inlineIntoEntry(entry, maxLoweredOps)))
     return failure();
   propagateStaticShapes(entry);
   return checkPorts(entry.getLoc(), getSignature(entry).outputs, "output",

@@ -33,7 +33,8 @@ def BufferizePass : Pass<"tosac-bufferize", "mlir::ModuleOp"> {
     "mlir::bufferization::BufferizationDialect", "mlir::cf::ControlFlowDialect",
     "mlir::func::FuncDialect", "mlir::linalg::LinalgDialect",
     "mlir::LLVM::LLVMDialect", "mlir::memref::MemRefDialect",
-    "mlir::scf::SCFDialect", "mlir::tensor::TensorDialect"
+    "mlir::scf::SCFDialect", "mlir::tensor::TensorDialect",
+    "tosac::TosacDialect"
   ];
 }
 

@@ -5,12 +5,11 @@ tosac_tablegen(KernelOps.td KernelOps.cpp.inc -gen-op-defs)
 
 tosac_add_library(Kernels
   SOURCES
-    Emit/ByteTable.cpp
-    Emit/Emitter.cpp
     Emit/ExprEmitter.cpp
     Emit/FloatMath.cpp
     Emit/KernelBuilder.cpp
     Emit/Loops.cpp
+    Emit/VectorBuilder.cpp
     Expr/Evaluate.cpp
     Expr/ExpandScales.cpp
     Expr/ExprGraph.cpp
@@ -24,14 +23,27 @@ tosac_add_library(Kernels
     Fusion/Fuser.cpp
     Fusion/Nest.cpp
     GenerateKernels.cpp
+    Isa/ByteTable.cpp
+    Isa/Dot.cpp
+    Isa/HighProduct.cpp
     KernelOps.cpp
     Layers/Convolution.cpp
     Layers/Depthwise.cpp
-    Layers/Dot.cpp
     Layers/Epilogue.cpp
+    Layers/LayerEmitter.cpp
     Layers/Stager.cpp
     Layers/Tile.cpp
     Layers/Winograd.cpp
     LowerLaunches.cpp
     Peak.cpp
-  LINK TosacSupport TosacTarget)
+    Plan/Chains.cpp
+    Plan/LayerPlan.cpp
+    Plan/LoopPlan.cpp
+    Plan/PlanDepthwise.cpp
+    Plan/PlanDirect.cpp
+    Plan/PlanWinograd.cpp
+    Plan/TileShape.cpp
+    Weights/Filters.cpp
+    Weights/Packing.cpp
+    Weights/WeightStore.cpp
+  LINK TosacLowering TosacSupport TosacTarget)

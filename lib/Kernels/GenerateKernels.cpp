@@ -1,9 +1,7 @@
 #include "lib/Kernels/Emit/Loops.h"
 #include "lib/Kernels/Fusion/FindContractions.h"
 #include "lib/Kernels/KernelOps.h"
-#include "lib/Kernels/Layers/Convolution.h"
-#include "lib/Kernels/Layers/Depthwise.h"
-#include "lib/Kernels/Layers/Winograd.h"
+#include "lib/Kernels/Layers/LayerEmitter.h"
 #include "lib/Kernels/Passes.h"
 #include "lib/Target/Profile.h"
 
@@ -56,28 +54,26 @@ private:
   std::multimap<size_t, func::FuncOp> known;
 };
 
-/// Replaces the ops of one block by kernels.
-class BlockGenerator {
+/// Replaces a module's ops by kernels, block by block.
+class KernelGenerator {
 public:
-  BlockGenerator(Block &block, const Machine &machine, KernelLibrary &library)
-      : block(block), machine(machine), library(library) {}
+  KernelGenerator(ModuleOp module, const Machine &machine)
+      : machine(machine), library(module) {}
 
-  void run();
+  void run(Block &block);
+
+  /// The plans of the last block's kernels, last first.
+  std::vector<std::string> plans;
 
 private:
-  void chainLayers();
-  void emitGroup(Group &group);
-  void emitLayer(Layer &layer);
+  void generateLoops(Group &group);
+  void generateChain(const Chain &chain);
   void finish(KernelBuilder &k, const Group &group, function_ref<void()> emit,
               StringRef description, int64_t macs);
 
-  Block &block;
   const Machine &machine;
-  KernelLibrary &library;
-  std::vector<Layer> layers;
-  DenseMap<Operation *, Layer *> layersByRoot;
-  /// For every layer in a chain.
-  DenseMap<Layer *, DepthwiseChain> chains;
+  KernelLibrary library;
+  WeightStore store;
 };
 
 } // namespace
@@ -112,30 +108,9 @@ static void splitIntoInsertions(Operation *op) {
   op->erase();
 }
 
-void BlockGenerator::chainLayers() {
-  auto producerOf = [&](Layer &layer) -> Layer * {
-    Layer *producer =
-        layersByRoot.lookup(layer.contraction.input.getDefiningOp());
-    return producer && suitsRowFusion(machine, *producer, layer) ? producer
-                                                                 : nullptr;
-  };
-  // First to last, so that a depthwise layer takes the pointwise one after it.
-  for (Layer &layer : llvm::reverse(layers)) {
-    Layer *producer = producerOf(layer);
-    DepthwiseChain chain;
-    if (layer.contraction.isDepthwise)
-      chain = {chains.contains(producer) ? nullptr : producer, &layer};
-    else if (producer)
-      chain = {chains.at(producer).producer, producer, &layer};
-    for (Layer *link : {chain.producer, chain.depthwise, chain.consumer})
-      if (link)
-        chains[link] = chain;
-  }
-}
-
-void BlockGenerator::finish(KernelBuilder &k, const Group &group,
-                            function_ref<void()> emit, StringRef description,
-                            int64_t macs) {
+void KernelGenerator::finish(KernelBuilder &k, const Group &group,
+                             function_ref<void()> emit, StringRef description,
+                             int64_t macs) {
   Operation *root = group.ops.front();
   auto insertion = dyn_cast<tensor::InsertSliceOp>(root);
   for (const Program::Output &output : group.program.outputs)
@@ -146,46 +121,45 @@ void BlockGenerator::finish(KernelBuilder &k, const Group &group,
            description, macs);
 }
 
-void BlockGenerator::emitGroup(Group &group) {
+void KernelGenerator::generateLoops(Group &group) {
   Program &program = group.program;
   optimize(program);
+  LoopPlan plan = planLoops(machine, program);
   std::string description = llvm::formatv(
       "{0} {1:$[x]}", program.reductionLoops.empty() ? "map" : "reduce",
       llvm::make_range(program.extents.begin(), program.extents.end()));
+  llvm::raw_string_ostream(plans.emplace_back())
+      << description << ": ops=" << group.ops.size() << " " << plan << "\n";
   KernelBuilder k(group.ops.front()->getLoc(), machine);
-  finish(k, group, [&] { emitLoops(k, program); }, description, 0);
+  finish(k, group, [&] { emitLoops(k, program, plan); }, description, 0);
 }
 
-void BlockGenerator::emitLayer(Layer &layer) {
-  DepthwiseChain chain = chains.lookup(&layer);
-  SmallVector<Layer *> members{&layer};
-  if (chain.depthwise)
-    members = llvm::filter_to_vector(
-        ArrayRef({chain.producer, chain.depthwise, chain.consumer}),
-        [](Layer *link) { return link != nullptr; });
+void KernelGenerator::generateChain(const Chain &chain) {
+  for (Layer *layer : chain) {
+    optimize(layer->prologue->program);
+    optimize(layer->epilogue->program);
+  }
+  ChainPlan plan = planChain(machine, chain);
   SmallVector<std::string> names;
   int64_t macs = 0;
-  for (Layer *member : members) {
-    optimize(member->prologue->program);
-    optimize(member->epilogue->program);
-    names.push_back(member->contraction.describe());
-    macs += member->contraction.macs();
+  llvm::raw_string_ostream os(plans.emplace_back());
+  for (const LayerPlan &link : plan.layers) {
+    std::string name = link.contraction().describe();
+    os << (names.empty() ? "" : "+ ") << name
+       << ": ops=" << link.layer->epilogue->ops.size() << " " << link
+       << " tasks=" << plan.tasks << "\n";
+    names.push_back(name +
+                    (link.method == Method::Winograd ? " (Winograd)" : ""));
+    macs += link.contraction().macs();
   }
-  KernelBuilder k(layer.contraction.op->getLoc(), machine);
-  bool isWinograd = !chain.depthwise && suitsWinograd(k, layer.contraction);
-  auto emit = [&] {
-    if (chain.depthwise)
-      emitDepthwise(k, chain);
-    else if (isWinograd)
-      emitWinograd(k, layer);
-    else
-      Convolution(k, layer, Convolution::Schedule::Whole).emit();
-  };
-  finish(k, *layer.epilogue, emit,
-         llvm::join(names, " + ") + (isWinograd ? " (Winograd)" : ""), macs);
+  KernelBuilder k(chain.back()->contraction.op->getLoc(), machine);
+  finish(
+      k, *chain.back()->epilogue, [&] { emitChain(k, plan, store); },
+      llvm::join(names, " + "), macs);
 }
 
-void BlockGenerator::run() {
+void KernelGenerator::run(Block &block) {
+  plans.clear();
   if (!machine.preferSize)
     widenFloatOperands(block);
   std::vector<Contraction> contractions = findContractions(block);
@@ -199,10 +173,10 @@ void BlockGenerator::run() {
     contraction.readOperands();
 
   Fuser fuser(block);
-  layers = fuser.formLayers(std::move(contractions));
-  for (Layer &layer : layers)
-    layersByRoot[layer.root()] = &layer;
-  chainLayers();
+  std::vector<Layer> layers = fuser.formLayers(std::move(contractions));
+  DenseMap<Operation *, Chain> chainsByRoot;
+  for (const Chain &chain : formChains(machine, layers))
+    chainsByRoot[chain.back()->root()] = chain;
 
   // Last op first: by the time an op is reached, its users have been replaced,
   // so one that they took in has none left.
@@ -211,13 +185,13 @@ void BlockGenerator::run() {
        llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block)))) {
     bool isDone = op->use_empty() &&
                   (absorbed.contains(op) || wouldOpBeTriviallyDead(op));
-    if (Layer *layer = layersByRoot.lookup(op); layer && !isDone) {
-      emitLayer(*layer);
+    if (!isDone && chainsByRoot.contains(op)) {
+      generateChain(chainsByRoot.at(op));
     } else if (!isDone) {
       std::unique_ptr<Group> group = fuser.formGroup(op);
       if (!group)
         continue;
-      emitGroup(*group);
+      generateLoops(*group);
       absorbed.insert_range(group->ops);
     }
     op->erase();
@@ -241,10 +215,14 @@ struct GenerateKernelsPass
               block->getParentOp()))
         blocks.push_back(block);
     });
-    Machine machine{profile->codegen, size, std::max<int64_t>(threads, 1)};
-    KernelLibrary library(getOperation());
-    for (Block *block : blocks)
-      BlockGenerator(*block, machine, library).run();
+    Machine machine{&getContext(), profile->codegen, size,
+                    std::max<int64_t>(threads, 1)};
+    KernelGenerator generator(getOperation(), machine);
+    for (Block *block : blocks) {
+      generator.run(*block);
+      if (printPlans)
+        llvm::errs() << llvm::join(llvm::reverse(generator.plans), "");
+    }
   }
 };
 

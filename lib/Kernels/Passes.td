@@ -11,6 +11,8 @@ def GenerateKernelsPass : Pass<"tosac-generate-kernels", "::mlir::ModuleOp"> {
   let options = [
     Option<"size", "size", "bool", "false", "Prefer least code and arena to speed">,
     Option<"threads", "threads", "unsigned", "1", "Threads that share each kernel">,
+    Option<"printPlans", "print-plans", "bool", "false",
+           "Print each kernel's plan to standard error">,
   ];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",

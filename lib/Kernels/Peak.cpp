@@ -1,6 +1,7 @@
 #include "lib/Kernels/Peak.h"
 
-#include "lib/Kernels/Layers/Dot.h"
+#include "lib/Kernels/Emit/KernelBuilder.h"
+#include "lib/Kernels/Isa/Dot.h"
 
 using namespace mlir;
 using namespace tosac::kernel;
@@ -8,10 +9,10 @@ using namespace tosac::kernel;
 int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
                                const CodegenProfile &cpu, bool isFloat) {
   constexpr int64_t kSteps = 1 << 14, kSums = 10;
-  Machine machine{cpu};
+  Machine machine{module.getContext(), cpu};
   KernelBuilder k(module.getLoc(), machine);
-  Dot dot = isFloat ? Dot::forFloats(machine, k)
-                    : Dot::forBytes(machine, k, /*needsWords=*/false);
+  Dot dot = isFloat ? Dot::forFloats(machine)
+                    : Dot::forIntegers(machine, DotOperands::Bytes);
   Pointer memory = k.scratch(kSums * dot.lanes, dot.sum);
   Values sums;
   for (int64_t i = 0; i < kSums; ++i)

@@ -2,6 +2,7 @@ tosac_add_library(Support
   SOURCES
     Constants.cpp
     Files.cpp
+    Inline.cpp
     Json.cpp
     Limits.cpp
     Npy.cpp

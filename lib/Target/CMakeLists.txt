@@ -3,6 +3,7 @@ tosac_add_library(Target
     Cost/Groups.cpp
     Cost/Roofline.cpp
     Cost/Sizes.cpp
+    InstructionSet.cpp
     Legality/Legality.cpp
     Legality/Operators.cpp
     Legality/Properties.cpp

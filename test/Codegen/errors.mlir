@@ -50,17 +50,17 @@ func.func @main(%x: tensor<8xi8>, %size: tensor<index>) -> tensor<1xi8> {
 
 // -----
 
+// expected-error @below {{function 'elsewhere' needs a body of one block}}
 func.func private @elsewhere()
 func.func @main() {
-  // expected-error @below {{cannot inline 'elsewhere'}}
   call @elsewhere() : () -> ()
   return
 }
 
 // -----
 
+// expected-error @below {{function 'again' calls itself}}
 func.func private @again() {
-  // expected-error @below {{cannot inline 'again'}}
   call @again() : () -> ()
   return
 }

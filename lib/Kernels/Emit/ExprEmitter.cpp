@@ -1,7 +1,8 @@
 #include "lib/Kernels/Emit/ExprEmitter.h"
 
-#include "lib/Kernels/Emit/ByteTable.h"
 #include "lib/Kernels/Emit/FloatMath.h"
+#include "lib/Kernels/Isa/ByteTable.h"
+#include "lib/Kernels/Isa/HighProduct.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -86,15 +87,6 @@ Value ExprEmitter::emitIndex(const Expr &node) {
   return k.add(k.broadcast(first, lanes.count), offsets);
 }
 
-bool ExprEmitter::variesByLane(const Expr *node) const {
-  return llvm::any_of(postOrder(node), [&](const Expr *part) {
-    if (Value bound = values.lookup(part))
-      return isVector(bound);
-    return (part->kind == Kind::Load || part->kind == Kind::Index) &&
-           laneStride(part->form) != 0;
-  });
-}
-
 /// Null unless `node` picks a known byte by a key of at most 256 values, which
 /// their low bytes then tell apart.
 Value ExprEmitter::emitByteLookup(const Expr &node) {
@@ -102,7 +94,12 @@ Value ExprEmitter::emitByteLookup(const Expr &node) {
       !node.range.fits(8) || !shufflesBytes(k.machine, lanes.count))
     return nullptr;
   const Expr *key = node.operands[0];
-  if (!key->range.fits(16) || key->range.count() > 256 || !variesByLane(key))
+  auto differsByLane = [&](const Expr *part) {
+    Value bound = values.lookup(part);
+    return bound ? isVector(bound) : part->strideAlong(vectorLoop) != 0;
+  };
+  if (!key->range.fits(16) || key->range.count() > 256 ||
+      llvm::none_of(postOrder(key), differsByLane))
     return nullptr;
   ArrayRef<int64_t> entries = node.buffer->values;
   ByteTable table{};
@@ -164,46 +161,14 @@ Value ExprEmitter::emitBinary(const Expr &node) {
   }
 }
 
-/// x86 multiplies every other lane into 64 bits. Left to itself, LLVM widens an
-/// operand that it hoists, and then shuffles across registers to match it.
 Value ExprEmitter::emitHighProduct(const Expr &node, Value a, Value b) {
-  bool isSigned = node.kind == Kind::MulHigh;
-  if (!isVector(a) || !k.machine.isX86())
-    return isSigned ? arith::MulSIExtendedOp::create(k, a, b).getHigh()
-                    : arith::MulUIExtendedOp::create(k, a, b).getHigh();
-
-  SmallVector<int32_t> oddLanes, highHalves;
-  for (int32_t lane = 0; lane < lanes.count; ++lane) {
-    oddLanes.push_back(lane | 1);
-    highHalves.push_back(lane % 2 ? lanes.count + lane : lane + 1);
-  }
-  auto odd = [&](Value x) {
-    return k.make<LLVM::ShuffleVectorOp>(x, x, oddLanes);
-  };
-  auto widenEven = [&](Value x) {
-    x = k.bitcast(x, k.getI64Type());
-    if (!isSigned)
-      return k.make<arith::AndIOp>(x, k.integer(x.getType(), UINT32_MAX));
-    Value half = k.integer(x.getType(), 32);
-    return k.make<arith::ShRSIOp>(k.make<arith::ShLIOp>(x, half), half);
-  };
-  auto multiplyEven = [&](Value x, Value y) {
-    Value wide = widenEven(x);
-    return k.bitcast(k.make<arith::MulIOp>(wide, widenEven(y)), node.type);
-  };
-  // Known multipliers have their odd lanes one element further on.
   const Expr *factor = node.operands[1];
-  bool reloads = factor->isKnown() && factor->kind == Kind::Load &&
-                 laneStride(factor->form) == 1;
-  Value oddFactor =
-      reloads ? k.convert(k.load(k.buffer(*factor) +
-                                     (evaluate(factor->form, indices) + 1),
-                                 lanes),
-                          node.type)
-              : odd(b);
-  Value evenProducts = multiplyEven(a, b);
-  return k.make<LLVM::ShuffleVectorOp>(
-      evenProducts, multiplyEven(odd(a), oddFactor), highHalves);
+  return multiplyHigh(k, a, b, node.kind == Kind::MulHigh, [&]() -> Value {
+    if (!factor->isKnown() || factor->strideAlong(vectorLoop) != 1)
+      return nullptr;
+    Pointer next = k.buffer(*factor) + (evaluate(factor->form, indices) + 1);
+    return k.convert(k.load(next, lanes), node.type);
+  });
 }
 
 Value ExprEmitter::emitOpaque(const Expr &node) {

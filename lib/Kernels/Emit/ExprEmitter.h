@@ -10,8 +10,6 @@ namespace tosac::kernel {
 /// scalar.
 class ExprEmitter {
 public:
-  static constexpr int kNoLoop = -1;
-
   ExprEmitter(KernelBuilder &kernel, llvm::ArrayRef<Index> indices,
               int vectorLoop, Lanes lanes)
       : k(kernel), indices(indices), vectorLoop(vectorLoop), lanes(lanes) {}
@@ -29,7 +27,6 @@ private:
   int64_t laneStride(const Form &form) const {
     return vectorLoop == kNoLoop ? 0 : form.strides[vectorLoop];
   }
-  bool variesByLane(const Expr *node) const;
   /// `nodes` as these types, all vectors if any is.
   Values emitAlike(llvm::ArrayRef<const Expr *> nodes, mlir::TypeRange types);
   mlir::Value compute(const Expr &node);

@@ -17,7 +17,7 @@ namespace {
 
 class FloatMath {
 public:
-  FloatMath(Emitter &e, Type type) : e(e), type(type) {}
+  FloatMath(VectorBuilder &e, Type type) : e(e), type(type) {}
 
   Value exp(Value x);
   Value tanh(Value x);
@@ -61,7 +61,7 @@ private:
     return multiply(fraction, powerOfTwo(exponent));
   }
 
-  Emitter &e;
+  VectorBuilder &e;
   Type type;
 };
 
@@ -121,7 +121,8 @@ Value FloatMath::erf(Value x) {
 
 /// A bound that is a number needs one comparison, where the general ops also
 /// test for NaN and order the two zeros, which TOSA takes as equal.
-static Value emitBound(Emitter &e, Operation *prototype, Value x, Value bound) {
+static Value emitBound(VectorBuilder &e, Operation *prototype, Value x,
+                       Value bound) {
   APFloat value(0.0);
   if (!matchPattern(bound, m_ConstantFloat(&value)) || value.isNaN())
     return nullptr;
@@ -137,7 +138,7 @@ static Value emitBound(Emitter &e, Operation *prototype, Value x, Value bound) {
 
 /// Exporters write squares and cubes as powers. Each product adds half a unit
 /// in the last place, and the specification allows at least two.
-static Value emitSmallPower(Emitter &e, Value x, Value exponent) {
+static Value emitSmallPower(VectorBuilder &e, Value x, Value exponent) {
   APFloat value(0.0);
   if (!matchPattern(exponent, m_ConstantFloat(&value)) ||
       (!value.isExactlyValue(2) && !value.isExactlyValue(3)))
@@ -146,7 +147,7 @@ static Value emitSmallPower(Emitter &e, Value x, Value exponent) {
   return value.isExactlyValue(2) ? square : e.make<arith::MulFOp>(square, x);
 }
 
-Value emitFloatMath(Emitter &e, Operation *prototype,
+Value emitFloatMath(VectorBuilder &e, Operation *prototype,
                     ArrayRef<Value> operands) {
   Value x = operands.front();
   if (isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,

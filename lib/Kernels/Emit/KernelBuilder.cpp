@@ -11,18 +11,8 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-/// Less work than this is done before another thread has woken.
-static constexpr int64_t kMinTaskWork = 1 << 17;
-/// Known data up to this size is stored as it is used, which saves a
-/// conversion.
-static constexpr size_t kMaxWidenedElements = 4096;
-
-static unsigned pointerBitsOf(const Machine &machine) {
-  return llvm::Triple(machine.cpu.triple).isArch32Bit() ? 32 : 64;
-}
-
 KernelBuilder::KernelBuilder(Location loc, const Machine &machine)
-    : Emitter(loc, pointerBitsOf(machine)), machine(machine),
+    : VectorBuilder(loc, machine.isa.getPointerBits()), machine(machine),
       function(func::FuncOp::create(loc, "kernel", getFunctionType({}, {}))) {
   function->setPrivate();
   marks::kernel.set(*function);
@@ -65,8 +55,9 @@ Pointer KernelBuilder::buffer(const Expr &load) {
   auto [entry, isNew] = buffers.try_emplace(load.buffer);
   if (isNew) {
     std::vector<int64_t> values = load.buffer->values;
-    bool isWidened = !machine.preferSize && load.operands.empty() &&
-                     values.size() <= kMaxWidenedElements;
+    bool isWidened =
+        !machine.preferSize && load.operands.empty() &&
+        int64_t(values.size()) <= machine.cpu.tuning.wideParameters;
     unsigned bits = isWidened ? 32 : 8;
     while (!load.range.fits(bits))
       bits *= 2;
@@ -88,6 +79,12 @@ Pointer KernelBuilder::constant(ArrayRef<char> bytes, Type element) {
   return {blobArgument, element, start / size};
 }
 
+Pointer KernelBuilder::shared(ElementsAttr bytes, Type element) {
+  Value argument = addArgument(/*isInput=*/true);
+  inputs.push_back(bytes);
+  return {argument, element};
+}
+
 Pointer KernelBuilder::scratch(int64_t count, Type element) {
   if (!scratchArgument) {
     scratchArgument = addArgument(/*isInput=*/false);
@@ -97,10 +94,6 @@ Pointer KernelBuilder::scratch(int64_t count, Type element) {
   int64_t size = bytesOf(element), start = scratchBytes;
   scratchBytes = roundUp(start + count * size, alignment());
   return {scratchArgument, element, start / size};
-}
-
-int64_t KernelBuilder::tasksFor(int64_t work) const {
-  return std::clamp<int64_t>(work / kMinTaskWork, 1, machine.threads);
 }
 
 std::pair<Index, Index> KernelBuilder::share(int64_t units, int64_t tasks) {
@@ -131,10 +124,15 @@ void KernelBuilder::launch(Operation *position, func::FuncOp callee,
   auto bytes = [&](int64_t count) {
     return RankedTensorType::get(count, getI8Type());
   };
-  for (Value &input : inputs)
+  Values operands;
+  for (OpFoldResult input : inputs) {
     if (!input)
-      input = make<arith::ConstantOp>(
-          DenseElementsAttr::getFromRawBuffer(bytes(blob.size()), blob));
+      input = DenseElementsAttr::getFromRawBuffer(bytes(blob.size()), blob);
+    auto constant = dyn_cast<Attribute>(input);
+    operands.push_back(constant
+                           ? make<arith::ConstantOp>(cast<TypedAttr>(constant))
+                           : cast<Value>(input));
+  }
   // Unlike tensor.empty, these are never merged, so each keeps its short life.
   for (auto [result, destination] : llvm::zip_equal(results, destinations)) {
     auto type = result ? cast<RankedTensorType>(result.getType())
@@ -143,7 +141,7 @@ void KernelBuilder::launch(Operation *position, func::FuncOp callee,
       destination = make<bufferization::AllocTensorOp>(type, ValueRange());
   }
   auto op = LaunchOp::create(*this, ValueRange(destinations).getTypes(),
-                             callee.getName(), inputs, destinations,
+                             callee.getName(), operands, destinations,
                              description, macs, taskCount);
   for (auto [result, replacement] : llvm::zip_equal(results, op.getResults()))
     if (result)

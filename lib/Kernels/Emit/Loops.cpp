@@ -9,41 +9,31 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-/// One vector instruction takes about as long as this many multiply-adds.
-static constexpr int64_t kWorkPerStep = 2;
-/// Above this cost, a second register of lanes only adds spills and code.
-static constexpr int64_t kMaxCostForTwoRegisters = 64;
-
 namespace {
 
-/// The lanes run along the innermost parallel loop, each with its own result.
-/// Where that would load lane by lane, they run along a reduction instead, and
-/// are combined at its end.
-class LoopNest {
+class LoopNest : LoopPlan {
 public:
-  LoopNest(KernelBuilder &k, const Program &program, const Box &box,
-           ArrayRef<Destination> destinations);
+  LoopNest(KernelBuilder &k, const Program &program, const LoopPlan &plan,
+           ArrayRef<Index> origin, ArrayRef<Destination> destinations)
+      : LoopPlan(plan), k(k), program(program), destinations(destinations),
+        origin(origin), indices(origin) {}
 
-  void emit(int64_t tasks);
+  void emit() { emitParallelLoops(parallelLoops, tasks); }
 
 private:
-  const Expr *findReducedOperand() const;
-  int64_t countLaneLoads(int loop) const;
-  void chooseLanes();
   int64_t stepsOf(int loop) const {
     return loop == vectorLoop ? ceilDiv(extents[loop], lanes.valid)
                               : extents[loop];
   }
   void moveTo(int loop, Index step);
 
-  void emitParallelLoops(ArrayRef<int> loops, int64_t tasks);
+  void emitParallelLoops(ArrayRef<int> loops, int64_t sharers);
   Values emitReductionLoops(ArrayRef<int> loops, ValueRange running);
   Value emitReductionAcrossLanes();
   Value combine(Value running, Value next);
   ExprEmitter atPoint();
   ExprEmitter atResult() {
-    return {k, indices, reducedOperand ? ExprEmitter::kNoLoop : vectorLoop,
-            lanes};
+    return {k, indices, reducedOperand ? kNoLoop : vectorLoop, lanes};
   }
   void emitPoint();
 
@@ -51,112 +41,9 @@ private:
   const Program &program;
   ArrayRef<Destination> destinations;
   SmallVector<Index, 6> origin, indices;
-  Shape extents;
-  SmallVector<int> parallelLoops, reductionLoops;
-  int vectorLoop = ExprEmitter::kNoLoop;
-  Lanes lanes;
-  /// What a reduction takes in at each step, if the lanes run along it.
-  const Expr *reducedOperand = nullptr;
 };
 
 } // namespace
-
-LoopNest::LoopNest(KernelBuilder &k, const Program &program, const Box &box,
-                   ArrayRef<Destination> destinations)
-    : k(k), program(program), destinations(destinations), origin(box.origin),
-      indices(box.origin), extents(box.extents),
-      parallelLoops(loopsByStride(destinations.front().form, extents)),
-      reductionLoops(program.reductionLoops) {
-  SmallVector<Form> forms = program.readForms();
-  for (const Destination &destination : destinations)
-    forms.push_back(destination.form);
-  coalesceLoops(extents, parallelLoops, forms);
-  coalesceLoops(extents, reductionLoops, forms);
-  auto isSingle = [&](int loop) { return extents[loop] == 1; };
-  llvm::erase_if(parallelLoops, isSingle);
-  llvm::erase_if(reductionLoops, isSingle);
-
-  if (!parallelLoops.empty())
-    vectorLoop = parallelLoops.back();
-  if (const Expr *operand = findReducedOperand()) {
-    int loop = reductionLoops.front();
-    if (parallelLoops.empty() ||
-        countLaneLoads(loop) < countLaneLoads(vectorLoop)) {
-      vectorLoop = loop;
-      reducedOperand = operand;
-    }
-  }
-  if (vectorLoop != ExprEmitter::kNoLoop)
-    chooseLanes();
-}
-
-/// The `x` of a single reduction `running = running op x` whose op may be
-/// applied in any order. TOSA leaves the order of a float sum open.
-const Expr *LoopNest::findReducedOperand() const {
-  if (reductionLoops.size() != 1 || extents[reductionLoops.front()] < 4 ||
-      program.outputs.size() != 1)
-    return nullptr;
-  const Program::Output &output = program.outputs.front();
-  const Expr *op = output.value;
-  bool isAssociative =
-      op->kind == Kind::Opaque
-          ? isa<arith::AddFOp, arith::MulFOp, arith::MaximumFOp,
-                arith::MinimumFOp, arith::MaxNumFOp, arith::MinNumFOp,
-                arith::AndIOp, arith::OrIOp>(op->prototype)
-          : llvm::is_contained({Kind::Add, Kind::Mul, Kind::Min, Kind::Max},
-                               op->kind);
-  if (!isAssociative || !llvm::is_contained(op->operands, output.accumulator))
-    return nullptr;
-  const Expr *operand = op->operands[op->operands[0] == output.accumulator];
-  bool checksRunning = llvm::any_of(program.checks, [](auto &check) {
-    return dependsOnAccumulator(check.condition);
-  });
-  return operand->kind == Kind::Constant || dependsOnAccumulator(operand) ||
-                 checksRunning
-             ? nullptr
-             : operand;
-}
-
-int64_t LoopNest::countLaneLoads(int loop) const {
-  DenseSet<const Expr *> varying;
-  int64_t count = 0;
-  for (const Expr *node : program.nodes()) {
-    bool operandVaries = llvm::any_of(
-        node->operands, [&](const Expr *x) { return varying.contains(x); });
-    int64_t stride = node->kind == Kind::Load || node->kind == Kind::Index
-                         ? node->form.strides[loop]
-                         : 0;
-    if (operandVaries || stride != 0)
-      varying.insert(node);
-    count += node->kind == Kind::Load &&
-             (operandVaries || (stride != 0 && stride != 1));
-  }
-  return count;
-}
-
-void LoopNest::chooseLanes() {
-  int64_t extent = extents[vectorLoop], count = k.machine.lanes();
-  if (extent < count) {
-    count = reducedOperand ? llvm::bit_floor(uint64_t(extent))
-                           : std::max<int64_t>(4, llvm::PowerOf2Ceil(extent));
-    lanes = {count, std::min(count, extent)};
-    return;
-  }
-  // More lanes hide a reduction's latency and narrow better, but redo more in
-  // the overlapping last step.
-  int64_t cost = program.cost();
-  int64_t registers = k.machine.preferSize || cost > kMaxCostForTwoRegisters ? 1
-                      : cost > 4 ? 2
-                                 : 4;
-  auto time = [&](int64_t width) {
-    return ceilDiv(extent, width) * (4 * width + k.machine.lanes());
-  };
-  for (int64_t width = 2 * count;
-       width <= std::min(extent, registers * k.machine.lanes()); width *= 2)
-    if (time(width) <= time(count))
-      count = width;
-  lanes = {count, count};
-}
 
 void LoopNest::moveTo(int loop, Index step) {
   indices[loop] =
@@ -167,14 +54,12 @@ void LoopNest::moveTo(int loop, Index step) {
 
 ExprEmitter LoopNest::atPoint() { return {k, indices, vectorLoop, lanes}; }
 
-void LoopNest::emit(int64_t tasks) { emitParallelLoops(parallelLoops, tasks); }
-
-void LoopNest::emitParallelLoops(ArrayRef<int> loops, int64_t tasks) {
+void LoopNest::emitParallelLoops(ArrayRef<int> loops, int64_t sharers) {
   if (loops.empty())
     return emitPoint();
   int64_t steps = stepsOf(loops.front());
   auto [begin, end] =
-      tasks > 1 ? k.share(steps, tasks) : std::pair<Index, Index>(0, steps);
+      sharers > 1 ? k.share(steps, sharers) : std::pair<Index, Index>(0, steps);
   k.loop(begin, end, [&](Index step) {
     moveTo(loops.front(), step);
     emitParallelLoops(loops.drop_front(), 1);
@@ -201,7 +86,7 @@ Values LoopNest::emitReductionLoops(ArrayRef<int> loops, ValueRange running) {
 
 Value LoopNest::combine(Value running, Value next) {
   const Program::Output &output = program.outputs.front();
-  ExprEmitter point(k, indices, ExprEmitter::kNoLoop, {});
+  ExprEmitter point(k, indices, kNoLoop, {});
   point.bind(output.accumulator, running);
   point.bind(reducedOperand, next);
   return point.emit(output.value);
@@ -273,22 +158,19 @@ void LoopNest::emitPoint() {
                    destination.form);
 }
 
-void emitLoops(KernelBuilder &k, const Program &program) {
+void emitLoops(KernelBuilder &k, const Program &program, const LoopPlan &plan) {
   SmallVector<Destination> destinations;
   for (const Program::Output &output : program.outputs)
     destinations.push_back(
         {output.tensor ? k.tensor(output.tensor) : Pointer(), output.form});
-  // A failed check returns a status, which only the calling thread can do.
-  int64_t work =
-      llvm::product_of(program.extents) * (program.cost() + 2) * kWorkPerStep;
-  Box all{SmallVector<Index, 6>(program.extents.size()), program.extents};
-  LoopNest(k, program, all, destinations)
-      .emit(program.checks.empty() ? k.tasksFor(work) : 1);
+  SmallVector<Index> origin(program.extents.size());
+  LoopNest(k, program, plan, origin, destinations).emit();
 }
 
 void emitLoops(KernelBuilder &k, const Program &program, const Box &box,
                const Destination &destination) {
-  LoopNest(k, program, box, destination).emit(1);
+  LoopPlan plan = planLoops(k.machine, program, box.extents, destination.form);
+  LoopNest(k, program, plan, box.origin, destination).emit();
 }
 
 } // namespace tosac::kernel

@@ -4,7 +4,7 @@
 #define TOSAC_LIB_KERNELS_EMIT_LOOPS_H
 
 #include "lib/Kernels/Emit/KernelBuilder.h"
-#include "lib/Kernels/Expr/Program.h"
+#include "lib/Kernels/Plan/LoopPlan.h"
 
 namespace tosac::kernel {
 
@@ -20,8 +20,8 @@ struct Destination {
   Form form;
 };
 
-/// Runs all of `program`, shared between tasks where that pays.
-void emitLoops(KernelBuilder &k, const Program &program);
+/// Runs all of `program`.
+void emitLoops(KernelBuilder &k, const Program &program, const LoopPlan &plan);
 
 /// Runs part of a program with one output.
 void emitLoops(KernelBuilder &k, const Program &program, const Box &box,

@@ -86,6 +86,12 @@ struct Expr {
            (kind == Kind::Constant ||
             (kind == Kind::Load && operands.empty() && !buffer->tensor));
   }
+  /// How far a load or an index moves with one step of `loop`; 0 for others.
+  int64_t strideAlong(int loop) const {
+    return loop != kNoLoop && (kind == Kind::Load || kind == Kind::Index)
+               ? form.strides[loop]
+               : 0;
+  }
   int64_t knownAt(size_t position) const {
     return kind == Kind::Constant ? value : buffer->values[position];
   }

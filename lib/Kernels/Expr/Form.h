@@ -14,6 +14,9 @@ namespace tosac::kernel {
 
 using Shape = llvm::SmallVector<int64_t, 6>;
 
+/// In place of a loop's number.
+inline constexpr int kNoLoop = -1;
+
 /// `offset + sum(strides[loop] * index[loop])`.
 struct Form {
   int64_t offset = 0;
@@ -49,6 +52,11 @@ void coalesceLoops(llvm::MutableArrayRef<int64_t> extents,
 /// The loops of more than one step that move `form`, largest stride first.
 llvm::SmallVector<int> loopsByStride(const Form &form,
                                      llvm::ArrayRef<int64_t> extents);
+
+/// A vector of `count` lanes, of which the first `valid` exist in memory.
+struct Lanes {
+  int64_t count = 1, valid = 1;
+};
 
 inline int64_t ceilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 inline int64_t roundUp(int64_t a, int64_t b) { return ceilDiv(a, b) * b; }

@@ -59,6 +59,12 @@ int64_t Program::cost() const {
   return total;
 }
 
+void Program::addToOutput(int64_t offset) {
+  const Expr *&value = outputs.front().value;
+  if (offset)
+    value = graph.binary(Kind::Add, value, graph.constant(offset));
+}
+
 void Program::rewrite(function_ref<const Expr *(const Expr *)> replace) {
   DenseMap<const Expr *, const Expr *> replaced;
   for (const Expr *node : nodes()) {

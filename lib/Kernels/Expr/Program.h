@@ -31,6 +31,8 @@ struct Program {
   llvm::SmallVector<Form> forms() const;
   /// An estimate of the vector instructions at one point.
   int64_t cost() const;
+  /// Adds a constant to the only output.
+  void addToOutput(int64_t offset);
   /// Replaces each node, operands first, by one of the same value.
   void rewrite(llvm::function_ref<const Expr *(const Expr *)> replace);
 

@@ -8,8 +8,6 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/Support/FormatVariadic.h"
 
-#include <cstring>
-
 using namespace mlir;
 
 namespace tosac::kernel {
@@ -119,47 +117,18 @@ static bool hasKernelTypes(const Contraction &c) {
          has(c.op->getResult(0), 32, 48);
 }
 
-/// Copies weights into the order output channel, tap, input channel.
-template <typename Stored, typename Held>
-static std::vector<Held> readFilters(const Contraction &c) {
-  Constant constant = *c.constant;
-  const char *bytes = constant.getBytes().data();
-  int64_t depth = c.depth(), channelStep = c.isChannelLast ? 1 : depth,
-          step = c.isChannelLast ? c.outChannels : 1;
-  std::vector<Held> filters(c.outChannels * depth);
-  Held *next = filters.data();
-  [[maybe_unused]] unsigned bits = constant.getType().getElementTypeBitWidth();
-  for (int64_t channel = 0; channel < c.outChannels; ++channel) {
-    for (int64_t k = 0; k < depth; ++k) {
-      Stored weight;
-      std::memcpy(&weight,
-                  bytes + (channel * channelStep + k * step) * sizeof(Stored),
-                  sizeof(Stored));
-      if constexpr (std::is_integral_v<Stored>)
-        *next++ = Held(llvm::SignExtend32(weight, bits) - c.weightZeroPoint);
-      else
-        *next++ = weight;
-    }
-  }
-  return filters;
-}
-
-/// Reads the constant into the filters, and fills `sumRanges`.
-static void loadWeights(Contraction &c) {
-  if (c.constant && c.isFloat)
-    c.floatWeights = readFilters<float, float>(c);
+/// Fills `weightSums` and `sumRanges`.
+static void boundSums(Contraction &c) {
   if (c.isFloat)
     return;
   if (c.constant)
-    c.integerWeights = readFilters<int8_t, int16_t>(c);
+    c.weightSums = c.filters().addUp();
   int64_t low = llvm::minIntN(c.inputBits) - c.inputZeroPoint,
           high = llvm::maxIntN(c.inputBits) - c.inputZeroPoint;
   for (int64_t channel = 0; channel < c.outChannels; ++channel) {
     Range range{-255 * 255 * c.depth(), 255 * 255 * c.depth()};
     if (c.constant) {
-      int64_t positive = 0, negative = 0;
-      for (int64_t weight : c.integerFilter(channel))
-        (weight > 0 ? positive : negative) += weight;
+      auto [positive, negative] = c.weightSums[channel];
       range = {low * positive + high * negative,
                high * positive + low * negative};
     }
@@ -214,14 +183,13 @@ std::optional<Contraction> Contraction::match(Operation *op) {
     return std::nullopt;
   isMatmul ? readMatmul(c) : readConvolution(c);
   simplifyWindows(c);
-  Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) *
-                (isDepthwise ? c.outChannels : c.inChannels);
+  Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) * c.pixelSize();
   if (c.y.input < 1 || c.x.input < 1 ||
       (!isMatmul && staged > kMaxStagedWindow))
     return std::nullopt;
   if (hasWideSums(c) && (!c.constant || c.inputZeroPoint != 0))
     return std::nullopt;
-  loadWeights(c);
+  boundSums(c);
   return c;
 }
 
@@ -236,22 +204,16 @@ void Contraction::readOperands() {
 
 int64_t Contraction::largestSum() const {
   int64_t largest = 0;
-  for (int64_t first = 0, count = integerWeights.size(); first < count;
-       first += depth()) {
-    int64_t sum = 0;
-    for (int16_t weight : ArrayRef(integerWeights).slice(first, depth()))
-      sum += std::abs(weight);
-    largest = std::max(largest, sum);
-  }
+  for (auto [positive, negative] : weightSums)
+    largest = std::max(largest, positive - negative);
   return largest << (inputBits - 1);
 }
 
 std::vector<int64_t> Contraction::zeroPointCorrection(int64_t offset) const {
   std::vector<int64_t> correction(outChannels);
   if (int64_t excess = inputZeroPoint + offset)
-    for (auto [channel, value] : llvm::enumerate(correction))
-      value =
-          int32_t(-excess * llvm::sum_of(integerFilter(channel), int64_t(0)));
+    for (auto [value, sums] : llvm::zip_equal(correction, weightSums))
+      value = int32_t(-excess * (sums.positive + sums.negative));
   return correction;
 }
 

@@ -2,7 +2,7 @@
 #define TOSAC_LIB_KERNELS_FUSION_CONTRACTION_H
 
 #include "lib/Kernels/Expr/Expr.h"
-#include "lib/Support/Constants.h"
+#include "lib/Kernels/Weights/Filters.h"
 
 #include <string>
 
@@ -50,16 +50,15 @@ struct Contraction {
     return {batch, y.input, x.input, inChannels,
             isDepthwise ? outChannels / inChannels : 1};
   }
+  /// The elements of one pixel, and of one padded row, as they are staged.
+  int64_t pixelSize() const { return isDepthwise ? outChannels : inChannels; }
+  int64_t rowSize() const { return x.reach(x.output) * pixelSize(); }
+  /// Needs a `constant`.
+  Filters filters() const {
+    return {*constant, outChannels, isChannelLast, weightZeroPoint};
+  }
   std::string describe() const;
 
-  /// Known weights are in the order output channel, tap, input channel. The
-  /// integer ones have their zero point taken off.
-  llvm::ArrayRef<int16_t> integerFilter(int64_t channel) const {
-    return llvm::ArrayRef(integerWeights).slice(channel * depth(), depth());
-  }
-  llvm::ArrayRef<float> floatFilter(int64_t channel) const {
-    return llvm::ArrayRef(floatWeights).slice(channel * depth(), depth());
-  }
   /// The greatest magnitude of a sum of known integer weights times raw inputs.
   int64_t largestSum() const;
   /// For each channel, what turns a sum over inputs that had `offset` added
@@ -82,8 +81,8 @@ struct Contraction {
   std::optional<Constant> constant;
   /// Whether `weights` has the output channel as its last axis, not its first.
   bool isChannelLast = false;
-  std::vector<int16_t> integerWeights;
-  std::vector<float> floatWeights;
+  /// For each output channel, if the weights are known integers.
+  std::vector<Filters::Sums> weightSums;
   /// For each output channel, the integers that its sum can be.
   std::vector<Range> sumRanges;
 };

@@ -1,5 +1,7 @@
 #include "lib/Kernels/Fusion/FindContractions.h"
 
+#include "lib/Lowering/Emitter.h"
+
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -7,43 +9,21 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-static RankedTensorType tensorTypeOf(Value value) {
-  return cast<RankedTensorType>(value.getType());
-}
+using lowering::getTensorType;
 
-static Value makeConstant(ImplicitLocOpBuilder &b, const Constant &constant) {
+static Value makeConstant(lowering::Emitter &b, const Constant &constant) {
   return arith::ConstantOp::create(b, cast<TypedAttr>(constant.getAttribute()));
 }
 
-/// Applies a scalar `Op` to each element of `inputs`.
-template <typename Op>
-static Value makeMap(ImplicitLocOpBuilder &b, RankedTensorType type,
-                     ValueRange inputs) {
-  Value empty =
-      tensor::EmptyOp::create(b, type.getShape(), type.getElementType());
-  SmallVector<AffineMap> maps(inputs.size() + 1,
-                              b.getMultiDimIdentityMap(type.getRank()));
-  SmallVector<utils::IteratorType> loops(type.getRank(),
-                                         utils::IteratorType::parallel);
-  auto body = [&](OpBuilder &inner, Location loc, ValueRange x) {
-    Value result =
-        Op::create(inner, loc, TypeRange(type.getElementType()), x.drop_back());
-    linalg::YieldOp::create(inner, loc, result);
-  };
-  return linalg::GenericOp::create(b, TypeRange(type), inputs, empty, maps,
-                                   loops, body)
-      .getResult(0);
-}
-
-static Value widenToF32(ImplicitLocOpBuilder &b, Value narrow) {
-  RankedTensorType type = tensorTypeOf(narrow).clone(b.getF32Type());
+static Value widenToF32(lowering::Emitter &b, Value narrow) {
+  RankedTensorType type = getTensorType(narrow).clone(b.getF32Type());
   Value source = narrow;
   while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
       source.getDefiningOp()))
     source = source.getDefiningOp()->getOperand(0);
   std::optional<Constant> constant = getConstant(source);
   if (!constant)
-    return makeMap<arith::ExtFOp>(b, type, narrow);
+    return b.convertElements(narrow, b.getF32Type());
   std::vector<double> values(constant->isSplat() ? 1 : constant->size());
   for (auto [index, value] : llvm::enumerate(values))
     value = constant->getFloat(index);
@@ -59,7 +39,7 @@ void widenFloatOperands(Block &block) {
             *op) ||
         !op.hasPureTensorSemantics() || op.hasDynamicShape())
       continue;
-    ImplicitLocOpBuilder b(op.getLoc(), op);
+    lowering::Emitter b(op.getLoc(), op);
     for (OpOperand *operand : op.getDpsInputOperands()) {
       BlockArgument element = op.getMatchingBlockArgument(operand);
       if (op.isScalar(operand) || element.use_empty() ||
@@ -76,13 +56,12 @@ void widenFloatOperands(Block &block) {
 }
 
 /// The convolution of `count` input channels, from `first` on.
-static Operation *convolveChannels(ImplicitLocOpBuilder &b,
-                                   const Contraction &c, int64_t first,
-                                   int64_t count) {
+static Operation *convolveChannels(lowering::Emitter &b, const Contraction &c,
+                                   int64_t first, int64_t count) {
   auto narrowed = [&](Value value) {
-    Shape shape(tensorTypeOf(value).getShape());
+    Shape shape(getTensorType(value).getShape());
     shape.back() = count;
-    return tensorTypeOf(value).clone(shape);
+    return getTensorType(value).clone(shape);
   };
   RankedTensorType type = narrowed(c.input);
   Value input = tensor::ExtractSliceOp::create(
@@ -113,12 +92,13 @@ static std::array<Operation *, 2> halve(const Contraction &c) {
   int64_t half = c.inChannels / 2;
   if (half > kWholeVectors)
     half = roundUp(half, kWholeVectors);
-  ImplicitLocOpBuilder b(c.op->getLoc(), c.op);
+  lowering::Emitter b(c.op->getLoc(), c.op);
   Operation *low = convolveChannels(b, c, 0, half);
   Operation *high = convolveChannels(b, c, half, c.inChannels - half);
   Value whole = c.op->getResult(0);
-  whole.replaceAllUsesWith(makeMap<arith::AddIOp>(
-      b, tensorTypeOf(whole), {low->getResult(0), high->getResult(0)}));
+  whole.replaceAllUsesWith(b.map(
+      {low->getResult(0), high->getResult(0)}, lowering::getElementType(whole),
+      [&](ValueRange x) { return b.add(x[0], x[1]); }));
   c.op->erase();
   if (c.pad && c.pad->use_empty())
     c.pad->erase();

@@ -4,9 +4,6 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-/// A longer tail is not repeated for each pixel of a tile, but run in a loop.
-static constexpr int64_t kMaxUnrolledCost = 18;
-
 Epilogue::Epilogue(KernelBuilder &k, Layer &layer,
                    std::vector<int64_t> correction)
     : k(k), group(*layer.epilogue), program(group.program),
@@ -111,8 +108,10 @@ void Epilogue::finishPixel(Index pixel, const Panel &panel,
 
 void Epilogue::finish(Index firstPixel, const Panel &panel,
                       ArrayRef<Values> sums) {
+  // A long tail is not repeated for each pixel, but run in a loop.
   if (sums.size() == 1 ||
-      (program.cost() <= kMaxUnrolledCost && pixelLoops.size() <= 1)) {
+      (program.cost() <= k.machine.cpu.tuning.unrolledTail &&
+       pixelLoops.size() <= 1)) {
     for (auto [pixel, registers] : llvm::enumerate(sums))
       finishPixel(firstPixel + int64_t(pixel), panel, registers);
     return;

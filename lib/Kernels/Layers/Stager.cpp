@@ -2,8 +2,6 @@
 
 #include "lib/Kernels/Emit/Loops.h"
 
-#include "mlir/IR/TypeUtilities.h"
-
 using namespace mlir;
 
 namespace tosac::kernel {
@@ -11,30 +9,7 @@ namespace tosac::kernel {
 Stager::Stager(KernelBuilder &k, Layer &layer, Type element, int64_t offset)
     : k(k), c(layer.contraction), program(layer.prologue->program),
       extents(program.extents), element(element), offset(offset) {
-  const Expr *&value = program.outputs.front().value;
-  if (offset)
-    value =
-        program.graph.binary(Kind::Add, value, program.graph.constant(offset));
-}
-
-const Expr *Stager::plainLoad() const {
-  const Expr *value = program.outputs.front().value;
-  bool isPlain = value->kind == Kind::Load && value->operands.empty() &&
-                 value->buffer->tensor &&
-                 getElementTypeOrSelf(value->buffer->tensor) == element &&
-                 extents[Copy] == 1 &&
-                 (extents[Channel] == 1 || value->form.strides[Channel] == 1);
-  return isPlain ? value : nullptr;
-}
-
-std::optional<InputLoop> Stager::findFlatLoop(ArrayRef<int> loops) const {
-  Shape merged = extents;
-  coalesceLoops(merged, loops, program.forms());
-  auto left =
-      llvm::filter_to_vector(loops, [&](int loop) { return merged[loop] > 1; });
-  if (left.size() > 1)
-    return std::nullopt;
-  return left.empty() ? Column : InputLoop(left.front());
+  program.addToOutput(offset);
 }
 
 void Stager::stagePixels(ArrayRef<Index> origin, InputLoop loop, int64_t pixels,
@@ -67,19 +42,19 @@ void Stager::stageRow(Index image, Index paddedRow, Pointer destination,
                       function_ref<void(Index, Pointer)> fill) {
   Index row = paddedRow - c.y.padBefore;
   auto stageInside = [&] {
-    Pointer pixels = destination + c.x.padBefore * pixelSize();
-    fillWithPadding(destination, c.x.padBefore * pixelSize());
+    Pointer pixels = destination + c.x.padBefore * c.pixelSize();
+    fillWithPadding(destination, c.x.padBefore * c.pixelSize());
     if (fill)
       fill(row, pixels);
     else
       stagePixels({image, row, 0, 0, 0}, Column, c.x.input, pixels);
-    fillWithPadding(pixels + c.x.input * pixelSize(),
-                    c.x.padAfter() * pixelSize());
+    fillWithPadding(pixels + c.x.input * c.pixelSize(),
+                    c.x.padAfter() * c.pixelSize());
   };
   if (!c.y.isPadded())
     return stageInside();
   k.branch(k.isInside(row, c.y.input), stageInside,
-           [&] { fillWithPadding(destination, rowSize()); });
+           [&] { fillWithPadding(destination, c.rowSize()); });
 }
 
 } // namespace tosac::kernel

@@ -14,15 +14,6 @@ public:
   /// `offset` is added to each element.
   Stager(KernelBuilder &k, Layer &layer, mlir::Type element, int64_t offset);
 
-  /// The load that the input is, if a copy would change nothing but padding and
-  /// the channels of a pixel lie in a row.
-  const Expr *plainLoad() const;
-  /// The elements of one staged pixel, and of one staged row.
-  int64_t pixelSize() const { return extents[Channel] * extents[Copy]; }
-  int64_t rowSize() const { return c.x.reach(c.x.output) * pixelSize(); }
-  /// Whether all pixels, over `loops`, can be counted by the column alone.
-  std::optional<InputLoop> findFlatLoop(llvm::ArrayRef<int> loops) const;
-
   /// Stages `pixels` along `loop` from `origin`, without padding.
   void stagePixels(llvm::ArrayRef<Index> origin, InputLoop loop, int64_t pixels,
                    Pointer destination);

@@ -4,32 +4,16 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-std::optional<Panel> Panels::rest() const {
-  int64_t count = roundUp(channels % width, unit);
-  if (count == 0)
-    return std::nullopt;
-  return Panel{std::max<int64_t>(channels - count, 0),
-               channels / width * width,
-               {count, std::min(count, channels)}};
-}
-
-void Panels::emit(Emitter &e, function_ref<void(const Panel &)> body) const {
-  if (channels >= width)
-    e.loop(0, channels / width, [&](Index number) {
+void forEachPanel(VectorBuilder &e, const Panels &panels,
+                  function_ref<void(const Panel &)> body) {
+  int64_t width = panels.width;
+  if (panels.wholePanels())
+    e.loop(0, panels.wholePanels(), [&](Index number) {
       Index first = number * width;
       body({first, first, {width, width}});
     });
-  if (std::optional<Panel> last = rest())
-    body(*last);
-}
-
-SmallVector<Panel> Panels::list() const {
-  SmallVector<Panel> panels;
-  for (int64_t first = 0; first + width <= channels; first += width)
-    panels.push_back({first, first, {width, width}});
-  if (std::optional<Panel> last = rest())
-    panels.push_back(*last);
-  return panels;
+  if (Lanes rest = panels.restLanes(); rest.count)
+    body({panels.restStart(), panels.wholePanels() * width, rest});
 }
 
 Band bandOf(Index unit, int64_t images, int64_t bands, int64_t height) {
@@ -40,84 +24,6 @@ Band bandOf(Index unit, int64_t images, int64_t bands, int64_t height) {
   Index first = number * height / bands;
   return {image, number, first, (number + 1) * height / bands - first};
 }
-
-/// The time of one step, in multiply-adds. A core issues about as many loads as
-/// multiply-adds, and a float sum can take a step only once in eight.
-static double timeOfStep(const Dot &dot, int64_t rows, int64_t registers) {
-  constexpr double kLoopOverhead = 0.8;
-  int64_t latency = isa<FloatType>(dot.sum) ? 9 : 0;
-  int64_t widening = dot.storedWeight != dot.weight ? registers : 0;
-  return std::max({rows * registers, rows + registers, latency}) +
-         0.5 * widening + kLoopOverhead;
-}
-
-std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
-                                        int64_t pixels, int64_t channels,
-                                        int64_t maxRows) {
-  constexpr int64_t kMaxRegisters = 8;
-  bool isFloat = isa<FloatType>(dot.sum);
-  Tile preferred = isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
-  int64_t unit = panelUnit(dot),
-          preferredColumns = roundUp(preferred.columns, unit);
-  int64_t sums = preferred.rows * preferredColumns / dot.lanes;
-  auto timeOf = [&](TileShape tile) {
-    int64_t rest = roundUp(channels % tile.columns, unit) / dot.lanes;
-    int64_t panels = channels / tile.columns;
-    double time =
-        panels * timeOfStep(dot, tile.rows, tile.columns / dot.lanes) +
-        (rest ? timeOfStep(dot, tile.rows, rest) : 0);
-    return time * ceilDiv(pixels, tile.rows) / pixels;
-  };
-
-  maxRows = std::min(maxRows, pixels);
-  TileShape best{std::min<int64_t>(preferred.rows, maxRows), preferredColumns};
-  if (machine.preferSize)
-    return {{std::min<int64_t>(best.rows, 2), best.columns}, 1};
-  for (int64_t columns = unit;
-       columns <= std::min(roundUp(channels, unit), kMaxRegisters * dot.lanes);
-       columns += unit) {
-    int64_t registers = columns / dot.lanes;
-    for (int64_t rows = 1; rows <= std::min(maxRows, sums / registers);
-         ++rows) {
-      // Beside the sums: one whole side, one register of the other, a product.
-      int64_t needed =
-          rows * registers + std::min(rows, registers) + 1 + !isFloat;
-      if (needed <= machine.cpu.vectorRegisters &&
-          timeOf({rows, columns}) < timeOf(best))
-        best = {rows, columns};
-    }
-  }
-  return {best, timeOf(best)};
-}
-
-template <typename Number>
-Pointer packWeights(KernelBuilder &k, const Dot &dot, const Panels &panels,
-                    ArrayRef<Number> filters, int64_t filterSize,
-                    int64_t length) {
-  int64_t paddedLength = roundUp(length, dot.depth), runs = filterSize / length;
-  std::vector<Number> packed(panels.packedChannels() * runs * paddedLength,
-                             Number(dot.storedOffset));
-  for (const Panel &panel : panels.list()) {
-    for (int64_t lane = 0; lane < panel.lanes.valid; ++lane) {
-      const Number *weight =
-          filters.data() + (panel.first.constant + lane) * filterSize;
-      Number *step = packed.data() +
-                     panel.packedFirst.constant * runs * paddedLength +
-                     lane * dot.depth;
-      for (int64_t run = 0; run < runs; ++run)
-        for (int64_t first = 0; first < length;
-             first += dot.depth, step += panel.lanes.count * dot.depth)
-          for (int64_t i = 0; i < dot.depth && first + i < length; ++i)
-            step[i] = Number(*weight++ + dot.storedOffset);
-    }
-  }
-  return k.numbers(ArrayRef(packed), dot.storedWeight);
-}
-
-template Pointer packWeights(KernelBuilder &, const Dot &, const Panels &,
-                             ArrayRef<float>, int64_t, int64_t);
-template Pointer packWeights(KernelBuilder &, const Dot &, const Panels &,
-                             ArrayRef<int16_t>, int64_t, int64_t);
 
 namespace {
 
@@ -133,7 +39,7 @@ struct TileLoops {
   const Dot &dot;
   ArrayRef<Pointer> rows;
   Pointer weights;
-  int64_t registers, stepsInRun;
+  int64_t registers, stepsInRun, unrolledDots;
   Pointer ahead = {};
   int64_t aheadInStep = 0;
 };
@@ -160,11 +66,8 @@ void TileLoops::emitStep(Index offset, Index step, Values &sums) {
 }
 
 int64_t TileLoops::chooseUnrolling() const {
-  constexpr int64_t kMaxUnrolledDots = 24;
   int64_t steps =
-      k.machine.preferSize
-          ? 1
-          : std::max<int64_t>(kMaxUnrolledDots / (rows.size() * registers), 1);
+      std::max<int64_t>(unrolledDots / (rows.size() * registers), 1);
   while (stepsInRun % steps)
     --steps;
   return steps;
@@ -207,7 +110,7 @@ Lookahead Lookahead::share(bool areFar, Pointer next, int64_t count,
   return {next + number * part, part};
 }
 
-SmallVector<Values> multiplyTile(KernelBuilder &k, const Dot &dot,
+SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
                                  ArrayRef<Pointer> rows, Pointer weights,
                                  const Reduction &reduction,
                                  ArrayRef<Value> start,
@@ -216,11 +119,12 @@ SmallVector<Values> multiplyTile(KernelBuilder &k, const Dot &dot,
   for (size_t row = 0; row < rows.size(); ++row)
     llvm::append_range(sums, start);
   TileLoops loops{k,
-                  dot,
+                  plan.dot,
                   rows,
                   weights,
                   int64_t(start.size()),
-                  ceilDiv(reduction.length, dot.depth)};
+                  ceilDiv(reduction.length, plan.dot.depth),
+                  plan.unrolledDots};
   int64_t steps = loops.stepsInRun;
   for (const Reduction::Loop &loop : reduction.loops)
     steps *= loop.count;

@@ -10,78 +10,21 @@
 
 #include "lib/Kernels/Layers/Winograd.h"
 
-#include "lib/Kernels/Layers/Epilogue.h"
-#include "lib/Kernels/Layers/Stager.h"
-
-#include <cmath>
-
 using namespace mlir;
 
 namespace tosac::kernel {
 
-static constexpr int64_t kPatch = 4, kPositions = kPatch * kPatch;
-
-static Dot chooseWinogradDot(KernelBuilder &k, const Contraction &c) {
-  return c.isFloat ? Dot::forFloats(k.machine, k)
-                   : Dot::forBytes(k.machine, k, c.needsWords());
-}
-
-bool suitsWinograd(KernelBuilder &k, const Contraction &c) {
-  auto fits = [](const Window &w) {
-    return w.kernel == 3 && w.stride == 1 && w.dilation == 1 && w.output >= 4;
-  };
-  // The transforms cost the same for any number of channels on the other side.
-  constexpr int64_t kMinChannels = 16;
-  if (k.machine.preferSize || c.isDepthwise || !fits(c.y) || !fits(c.x) ||
-      std::min(c.inChannels, c.outChannels) < kMinChannels)
-    return false;
-  // The error of a float output depends on its neighbours' inputs too.
-  if (c.isFloat)
-    return !c.localBound && llvm::all_of(c.floatWeights, [](float weight) {
-      return std::abs(weight) < 0x1p60f;
-    });
-  // A step of four bytes is already about twice as fast as one of two words.
-  return chooseWinogradDot(k, c).depth == 2 && c.inputBits == 8 &&
-         4 * c.largestSum() <= INT32_MAX;
-}
-
-/// `scale * (2G) w (2G)'`, as [output channel][position][input channel].
-template <typename Number, typename Exact>
-static std::vector<Number> transformFilters(ArrayRef<Number> filters,
-                                            int64_t channels, Exact scale) {
-  auto expand = [](Exact a, Exact b, Exact c, Exact *out, int step) {
-    out[0] = 2 * a, out[step] = a + b + c, out[2 * step] = a - b + c,
-    out[3 * step] = 2 * c;
-  };
-  std::vector<Number> transformed(filters.size() / 9 * kPositions);
-  for (size_t filter = 0; filter < filters.size() / 9 / channels; ++filter) {
-    for (int64_t channel = 0; channel < channels; ++channel) {
-      const Number *taps = filters.data() + filter * 9 * channels + channel;
-      Exact tall[kPatch * 3], square[kPositions];
-      for (int x = 0; x < 3; ++x)
-        expand(taps[x * channels], taps[(3 + x) * channels],
-               taps[(6 + x) * channels], tall + x, 3);
-      for (int y = 0; y < kPatch; ++y)
-        expand(tall[3 * y], tall[3 * y + 1], tall[3 * y + 2],
-               square + kPatch * y, 1);
-      Number *out =
-          transformed.data() + filter * kPositions * channels + channel;
-      for (int position = 0; position < kPositions; ++position)
-        out[position * channels] = Number(square[position] * scale);
-    }
-  }
-  return transformed;
-}
-
 namespace {
 
-class Winograd {
+/// If the weights are far, each position's serve a whole band before the next
+/// come in. If not, each tile is finished while its products are in the nearest
+/// cache.
+class Winograd : LayerEmitter {
 public:
-  Winograd(KernelBuilder &k, Layer &layer);
-  void emit();
+  Winograd(KernelBuilder &k, const LayerPlan &plan, WeightStore &store);
+  void emit(int64_t tasks);
 
 private:
-  void planBands();
   /// Where patch `number` starts along a side. An odd side ends in an overlap.
   static Index patchStart(Index number, const Window &side) {
     return overlappingStart(number, 2, side.output);
@@ -96,67 +39,27 @@ private:
                    const Panel &panel);
   void finishPatch(Index pixel, Pointer sums, const Panel &panel);
 
-  KernelBuilder &k;
-  const Contraction &c;
-  Dot dot;
-  Stager stager;
-  Epilogue epilogue;
-  /// In patches.
-  int64_t height, width;
-  int64_t bands = 1, tasks = 1;
-  TileShape tile;
-  /// If so, each position's weights serve a whole band before the next come in.
-  /// If not, each tile is finished while its products are in the nearest cache.
-  bool areWeightsFar = false;
   /// The distance between positions in `transformed`, which is
   /// [position][patch][channel].
   int64_t plane = 0;
   /// `products` is [patch][position][channel] for one panel.
-  Pointer staged, transformed, products, weights;
+  Pointer transformed, products;
 };
 
 } // namespace
 
-Winograd::Winograd(KernelBuilder &k, Layer &layer)
-    : k(k), c(layer.contraction), dot(chooseWinogradDot(k, c)),
-      stager(k, layer, dot.input, 0),
-      epilogue(k, layer, c.zeroPointCorrection(0)),
-      height(ceilDiv(c.y.output, 2)), width(ceilDiv(c.x.output, 2)) {
-  planBands();
-  int64_t rows = ceilDiv(height, bands),
+Winograd::Winograd(KernelBuilder &k, const LayerPlan &plan, WeightStore &store)
+    : LayerEmitter(k, plan, store, plan.contraction().zeroPointCorrection(0)) {
+  int64_t rows = ceilDiv(plan.height, plan.bands),
           lineElements = kCacheLineBytes / bytesOf(dot.input);
   // An odd number of cache lines apart, the positions fall into different sets.
-  plane = (ceilDiv(rows * width * c.inChannels + dot.depth, lineElements) | 1) *
+  plane = (ceilDiv(rows * plan.width * c.inChannels + dot.depth, lineElements) |
+           1) *
           lineElements;
-  staged = k.scratch((2 * rows + 2) * stager.rowSize(), dot.input);
   transformed = k.scratch(kPositions * plane, dot.input);
-  products = k.scratch(
-      (areWeightsFar ? rows * width : tile.rows) * patchProducts(), dot.sum);
-
-  Panels panels(c.outChannels, tile.columns, panelUnit(dot));
-  auto pack = [&](const auto &filters) {
-    return packWeights(k, dot, panels, ArrayRef(filters),
-                       kPositions * c.inChannels, c.inChannels);
-  };
-  weights =
-      c.isFloat
-          ? pack(transformFilters(ArrayRef(c.floatWeights), c.inChannels, 0.25))
-          : pack(transformFilters(ArrayRef(c.integerWeights), c.inChannels, 1));
-}
-
-void Winograd::planBands() {
-  const CodegenProfile &cpu = k.machine.cpu;
-  int64_t patchBytes = kPositions * c.inChannels * bytesOf(dot.input);
-  areWeightsFar = patchBytes * c.outChannels > cpu.l2Bytes / 2;
-  int64_t budget = areWeightsFar ? cpu.l2Bytes : cpu.l2Bytes / 8;
-  tasks = k.tasksFor(c.macs());
-  int64_t rows = std::max<int64_t>(budget / (patchBytes * width), 1);
-  // Overlapping patches round a float differently. Within one band the last
-  // always wins, whatever the number of tasks.
-  int64_t leastRows = c.y.output % 2 ? 2 : 1;
-  bands = countBands(ceilDiv(height, rows), height / leastRows, c.batch, tasks);
-  int64_t patches = height / bands * width;
-  tile = chooseTile(k.machine, dot, patches, c.outChannels, patches).first;
+  products = k.scratch((plan.areWeightsFar ? rows * plan.width : tile.rows) *
+                           patchProducts(),
+                       dot.sum);
 }
 
 void Winograd::transformPatch(Pointer patch, Pointer destination) {
@@ -174,9 +77,9 @@ void Winograd::transformPatch(Pointer patch, Pointer destination) {
     auto addRow = [&] {
       Values row;
       for (int64_t x = 0; x < kPatch; ++x)
-        row.push_back(k.load(
-            from + int64_t(rows.size() * stager.rowSize() + x * c.inChannels),
-            Lanes{lanes, lanes}));
+        row.push_back(
+            k.load(from + int64_t(rows.size() * c.rowSize() + x * c.inChannels),
+                   Lanes{lanes, lanes}));
       rows.push_back(transform(row));
     };
     // The last row is loaded only when the first is done with, to spare
@@ -200,14 +103,14 @@ void Winograd::transformInputs(Index image, Index firstRow, Index rows) {
   Index top = patchStart(firstRow, c.y);
   k.loop(0, patchStart(firstRow + rows - 1, c.y) - top + kPatch,
          [&](Index row) {
-           stager.stageRow(image, top + row, staged + row * stager.rowSize());
+           stager.stageRow(image, top + row, staged + row * c.rowSize());
          });
   k.loop(0, rows, [&](Index row) {
     Pointer line =
-        staged + (patchStart(firstRow + row, c.y) - top) * stager.rowSize();
-    k.loop(0, width, [&](Index column) {
+        staged + (patchStart(firstRow + row, c.y) - top) * c.rowSize();
+    k.loop(0, plan.width, [&](Index column) {
       transformPatch(line + patchStart(column, c.x) * c.inChannels,
-                     transformed + (row * width + column) * c.inChannels);
+                     transformed + (row * plan.width + column) * c.inChannels);
     });
   });
 }
@@ -229,10 +132,10 @@ void Winograd::multiplyPatches(Index firstPatch, Index count,
         return first + i * c.inChannels;
       });
       Lookahead next = Lookahead::share(
-          areWeightsFar, filters + columns * length, columns * length, step,
-          ceilDiv(height / bands * width, tile.rows));
+          plan.areWeightsFar, filters + columns * length, columns * length,
+          step, ceilDiv(plan.height / plan.bands * plan.width, tile.rows));
       SmallVector<Values> sums =
-          multiplyTile(k, dot, inputs, filters, {c.inChannels}, zeros, next);
+          multiplyTile(k, plan, inputs, filters, {c.inChannels}, zeros, next);
       Pointer destination =
           products + (patch * patchProducts() + position * columns);
       for (auto [row, registers] : llvm::enumerate(sums))
@@ -283,31 +186,33 @@ void Winograd::emitPatches(const Band &band, Index firstPatch, Index count,
   multiplyPatches(firstPatch, count, panel);
   k.loop(0, count, [&](Index i) {
     Index patch = firstPatch + i;
-    Index y = patchStart(band.firstRow + patch / width, c.y),
-          x = patchStart(patch % width, c.x);
+    Index y = patchStart(band.firstRow + patch / plan.width, c.y),
+          x = patchStart(patch % plan.width, c.x);
     finishPatch((band.image * c.y.output + y) * c.x.output + x,
                 products + i * patchProducts(), panel);
   });
 }
 
-void Winograd::emit() {
-  auto [begin, end] = k.share(c.batch * bands, tasks);
+void Winograd::emit(int64_t tasks) {
+  auto [begin, end] = k.share(c.batch * plan.bands, tasks);
   k.loop(begin, end, [&](Index unit) {
-    Band band = bandOf(unit, c.batch, bands, height);
+    Band band = bandOf(unit, c.batch, plan.bands, plan.height);
     transformInputs(band.image, band.firstRow, band.rows);
-    Index patches = band.rows * width;
-    Panels(c.outChannels, tile.columns, panelUnit(dot))
-        .emit(k, [&](const Panel &panel) {
-          if (areWeightsFar)
-            return emitPatches(band, 0, patches, panel);
-          k.loop(0, (patches + (tile.rows - 1)) / tile.rows, [&](Index step) {
-            emitPatches(band, overlappingStart(step, tile.rows, patches),
-                        tile.rows, panel);
-          });
-        });
+    Index patches = band.rows * plan.width;
+    forEachPanel(k, plan.packing.panels, [&](const Panel &panel) {
+      if (plan.areWeightsFar)
+        return emitPatches(band, 0, patches, panel);
+      k.loop(0, (patches + (tile.rows - 1)) / tile.rows, [&](Index step) {
+        emitPatches(band, overlappingStart(step, tile.rows, patches), tile.rows,
+                    panel);
+      });
+    });
   });
 }
 
-void emitWinograd(KernelBuilder &k, Layer &layer) { Winograd(k, layer).emit(); }
+void emitWinograd(KernelBuilder &k, const LayerPlan &plan, WeightStore &store,
+                  int64_t tasks) {
+  Winograd(k, plan, store).emit(tasks);
+}
 
 } // namespace tosac::kernel

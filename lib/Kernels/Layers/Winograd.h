@@ -1,15 +1,12 @@
 #ifndef TOSAC_LIB_KERNELS_LAYERS_WINOGRAD_H
 #define TOSAC_LIB_KERNELS_LAYERS_WINOGRAD_H
 
-#include "lib/Kernels/Emit/KernelBuilder.h"
-#include "lib/Kernels/Fusion/Fuser.h"
+#include "lib/Kernels/Layers/LayerEmitter.h"
 
 namespace tosac::kernel {
 
-/// Whether Winograd's F(2x2, 3x3) is allowed for `c`, and faster.
-bool suitsWinograd(KernelBuilder &k, const Contraction &c);
-
-void emitWinograd(KernelBuilder &k, Layer &layer);
+void emitWinograd(KernelBuilder &k, const LayerPlan &plan, WeightStore &store,
+                  int64_t tasks);
 
 } // namespace tosac::kernel
 

@@ -1,5 +1,7 @@
 #include "lib/Target/Profile/Cpu.h"
 
+#include "lib/Target/InstructionSet.h"
+
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -50,58 +52,6 @@ getFeatureNames(const llvm::MCSubtargetInfo &family) {
                       [](const llvm::SubtargetFeatureKV &known) {
                         return StringRef(known.Key);
                       }));
-}
-
-/// The features that the primitive needs at this width; nothing if it has no
-/// such width.
-static std::optional<SmallVector<StringRef>>
-getDotFeatures(const CodegenProfile &codegen,
-               const llvm::MCSubtargetInfo &cpu) {
-  using Features = SmallVector<StringRef>;
-  int bits = codegen.vectorBits;
-  switch (codegen.dot) {
-  case DotPrimitive::Portable:
-    return Features{};
-  case DotPrimitive::Pmaddwd:
-    if (bits < 128)
-      return std::nullopt;
-    return Features{bits == 512 ? "avx512bw" : bits == 256 ? "avx2" : "sse2"};
-  case DotPrimitive::Vpdpbusd:
-    if (bits < 128)
-      return std::nullopt;
-    if (bits == 512)
-      return Features{"avx512vnni"};
-    return hasCpuFeature(cpu, "avx512vnni") ? Features{"avx512vl"}
-                                            : Features{"avxvnni"};
-  case DotPrimitive::Sdot:
-  case DotPrimitive::Vmlava:
-    if (bits != 128)
-      return std::nullopt;
-    return Features{codegen.dot == DotPrimitive::Sdot ? "dotprod" : "mve"};
-  }
-  llvm_unreachable("every primitive is handled");
-}
-
-static void checkDot(const CodegenProfile &codegen,
-                     const llvm::MCSubtargetInfo &cpu, const Json &place,
-                     JsonReader &reader) {
-  if (codegen.emulateDot)
-    return;
-  std::string dot = quote(toString(codegen.dot));
-  std::optional<SmallVector<StringRef>> needed = getDotFeatures(codegen, cpu);
-  if (!needed)
-    return reader.fail(place, dot + " has no " + Twine(codegen.vectorBits) +
-                                  "-bit form; set \"vector_bits\" to 128");
-  // 32-bit Arm has a feature called dotprod too, with other intrinsics.
-  bool wrongFamily =
-      codegen.dot == DotPrimitive::Sdot && !cpu.getTargetTriple().isAArch64();
-  for (StringRef feature : *needed)
-    if (wrongFamily || !hasCpuFeature(cpu, feature))
-      reader.fail(place, dot + " needs the feature " + quote(feature) +
-                             ", which the CPU " + quote(codegen.cpu) + " of " +
-                             quote(codegen.triple) +
-                             " lacks; add the feature, choose another "
-                             "\"dot\", or set \"emulate_dot\"");
 }
 
 /// LLVM aborts on an ABI that does not suit the triple.
@@ -171,7 +121,8 @@ void checkCpu(const CodegenProfile &codegen, const Json &block,
                                          " cannot run the 64-bit code of " +
                                          quote(codegen.triple) +
                                          "; change one of them");
-  checkDot(codegen, *cpu, place("dot"), reader);
+  if (llvm::Error error = checkDot(codegen))
+    reader.fail(place("dot"), llvm::toString(std::move(error)));
 }
 
 static const CodegenProfile &getThisCpu() {

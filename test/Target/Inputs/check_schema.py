@@ -37,6 +37,9 @@ SAMPLE = {
         "tiles": {"i8": [4, 8]},
         "vector_registers": 8,
         "l1_bytes": 1024,
+        "tuning": dict.fromkeys(
+            schema["$defs"]["codegen"]["properties"]["tuning"]["properties"], 4
+        ),
     },
     "cpu_rates": RATES,
 }

@@ -1,8 +1,8 @@
 // Loops, addresses and vectors, written so that what is known at compile time
 // stays a constant.
 
-#ifndef TOSAC_LIB_KERNELS_EMIT_EMITTER_H
-#define TOSAC_LIB_KERNELS_EMIT_EMITTER_H
+#ifndef TOSAC_LIB_KERNELS_EMIT_VECTORBUILDER_H
+#define TOSAC_LIB_KERNELS_EMIT_VECTORBUILDER_H
 
 #include "lib/Kernels/Expr/Form.h"
 
@@ -11,15 +11,15 @@
 
 namespace tosac::kernel {
 
-class Emitter;
+class VectorBuilder;
 
 /// An integer: a constant, plus perhaps a value computed at run time.
 struct Index {
   Index(int64_t constant = 0) : constant(constant) {}
-  Index(Emitter &emitter, mlir::Value dynamic)
-      : emitter(&emitter), dynamic(dynamic) {}
+  Index(VectorBuilder &builder, mlir::Value dynamic)
+      : builder(&builder), dynamic(dynamic) {}
 
-  Emitter *emitter = nullptr;
+  VectorBuilder *builder = nullptr;
   mlir::Value dynamic;
   int64_t constant = 0;
 };
@@ -49,16 +49,11 @@ inline int64_t bytesOf(mlir::Type element) {
 
 inline constexpr int64_t kCacheLineBytes = 64;
 
-/// A vector of `count` lanes, of which the first `valid` exist in memory.
-struct Lanes {
-  int64_t count = 1, valid = 1;
-};
-
 using Values = llvm::SmallVector<mlir::Value>;
 
-class Emitter : public mlir::ImplicitLocOpBuilder {
+class VectorBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  Emitter(mlir::Location loc, unsigned pointerBits);
+  VectorBuilder(mlir::Location loc, unsigned pointerBits);
 
   template <typename Op, typename... Arguments>
   mlir::Value make(Arguments &&...arguments) {
@@ -120,4 +115,4 @@ Index overlappingStart(Index step, int64_t size, Index total);
 
 } // namespace tosac::kernel
 
-#endif // TOSAC_LIB_KERNELS_EMIT_EMITTER_H
+#endif // TOSAC_LIB_KERNELS_EMIT_VECTORBUILDER_H

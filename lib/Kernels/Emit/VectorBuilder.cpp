@@ -1,4 +1,4 @@
-#include "lib/Kernels/Emit/Emitter.h"
+#include "lib/Kernels/Emit/VectorBuilder.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -11,7 +11,7 @@ namespace tosac::kernel {
 
 template <typename Op>
 static Index combineAtRunTime(Index a, Index b) {
-  Emitter &e = a.dynamic ? *a.emitter : *b.emitter;
+  VectorBuilder &e = a.dynamic ? *a.builder : *b.builder;
   Value first = e.value(a);
   return {e, e.make<Op>(first, e.value(b))};
 }
@@ -85,19 +85,19 @@ Index overlappingStart(Index step, int64_t size, Index total) {
 
 Pointer operator+(Pointer pointer, Index elements) {
   pointer.offset += elements.constant;
-  if (Emitter *e = elements.emitter; elements.dynamic)
+  if (VectorBuilder *e = elements.builder; elements.dynamic)
     pointer.base =
         e->make<LLVM::GEPOp>(e->pointerType, pointer.element, pointer.base,
                              ValueRange(elements.dynamic));
   return pointer;
 }
 
-Emitter::Emitter(Location loc, unsigned pointerBits)
+VectorBuilder::VectorBuilder(Location loc, unsigned pointerBits)
     : ImplicitLocOpBuilder(loc, loc.getContext()),
       indexType(getIntegerType(pointerBits)),
       pointerType(LLVM::LLVMPointerType::get(loc.getContext())) {}
 
-Value Emitter::value(Index index) {
+Value VectorBuilder::value(Index index) {
   if (index.dynamic && index.constant == 0)
     return index.dynamic;
   Value constant = integer(indexType, index.constant);
@@ -105,7 +105,9 @@ Value Emitter::value(Index index) {
                        : constant;
 }
 
-Index Emitter::index(Value value) { return {*this, convert(value, indexType)}; }
+Index VectorBuilder::index(Value value) {
+  return {*this, convert(value, indexType)};
+}
 
 static TypedAttr splatIfVector(Type type, TypedAttr scalar) {
   auto vector = dyn_cast<VectorType>(type);
@@ -114,7 +116,7 @@ static TypedAttr splatIfVector(Type type, TypedAttr scalar) {
                 : scalar;
 }
 
-Value Emitter::integer(Type type, int64_t value) {
+Value VectorBuilder::integer(Type type, int64_t value) {
   Type element = getElementTypeOrSelf(type);
   APInt bits = APInt(64, value, /*isSigned=*/true)
                    .trunc(element.getIntOrFloatBitWidth());
@@ -122,7 +124,7 @@ Value Emitter::integer(Type type, int64_t value) {
       splatIfVector(type, getIntegerAttr(element, bits)));
 }
 
-Value Emitter::real(Type type, double value) {
+Value VectorBuilder::real(Type type, double value) {
   return make<arith::ConstantOp>(
       splatIfVector(type, getFloatAttr(getElementTypeOrSelf(type), value)));
 }
@@ -131,26 +133,26 @@ static bool holdsFloats(Type type) {
   return isa<FloatType>(getElementTypeOrSelf(type));
 }
 
-Value Emitter::number(Type type, int64_t value) {
+Value VectorBuilder::number(Type type, int64_t value) {
   return holdsFloats(type) ? real(type, value) : integer(type, value);
 }
 
-Value Emitter::isInside(Index index, int64_t size) {
+Value VectorBuilder::isInside(Index index, int64_t size) {
   Value position = value(index);
   return make<arith::CmpIOp>(arith::CmpIPredicate::ult, position, value(size));
 }
 
-Value Emitter::isEqual(Index a, Index b) {
+Value VectorBuilder::isEqual(Index a, Index b) {
   Value first = value(a);
   return make<arith::CmpIOp>(arith::CmpIPredicate::eq, first, value(b));
 }
 
-Type Emitter::shapedLike(Value like, Type element) {
+Type VectorBuilder::shapedLike(Value like, Type element) {
   auto vector = dyn_cast<VectorType>(like.getType());
   return vector ? vector.clone(element) : element;
 }
 
-Value Emitter::convert(Value value, Type element) {
+Value VectorBuilder::convert(Value value, Type element) {
   Type from = getElementTypeOrSelf(value), to = shapedLike(value, element);
   if (from == element)
     return value;
@@ -162,7 +164,7 @@ Value Emitter::convert(Value value, Type element) {
                            : make<arith::ExtSIOp>(to, value);
 }
 
-Value Emitter::broadcast(Value value, int64_t count) {
+Value VectorBuilder::broadcast(Value value, int64_t count) {
   if (isa<VectorType>(value.getType()))
     return value;
   VectorType type = vectorOf(count, value.getType());
@@ -171,7 +173,7 @@ Value Emitter::broadcast(Value value, int64_t count) {
   return make<vector::BroadcastOp>(type, value);
 }
 
-Value Emitter::bitcast(Value value, Type element) {
+Value VectorBuilder::bitcast(Value value, Type element) {
   auto from = dyn_cast<VectorType>(value.getType());
   if (!from)
     return make<arith::BitcastOp>(element, value);
@@ -186,7 +188,7 @@ static int64_t countOf(Value vector) {
   return cast<VectorType>(vector.getType()).getNumElements();
 }
 
-Value Emitter::slice(Value vector, int64_t first, int64_t count) {
+Value VectorBuilder::slice(Value vector, int64_t first, int64_t count) {
   if (count == countOf(vector))
     return vector;
   return make<LLVM::ShuffleVectorOp>(
@@ -194,7 +196,7 @@ Value Emitter::slice(Value vector, int64_t first, int64_t count) {
       llvm::to_vector(llvm::seq<int32_t>(first, first + count)));
 }
 
-Value Emitter::concatenate(ArrayRef<Value> vectors) {
+Value VectorBuilder::concatenate(ArrayRef<Value> vectors) {
   if (vectors.size() == 1)
     return vectors.front();
   Value low = concatenate(vectors.take_front(vectors.size() / 2));
@@ -203,41 +205,44 @@ Value Emitter::concatenate(ArrayRef<Value> vectors) {
       low, high, llvm::to_vector(llvm::seq<int32_t>(2 * countOf(low))));
 }
 
-Value Emitter::intrinsic(const Twine &name, Type result, ValueRange arguments) {
+Value VectorBuilder::intrinsic(const Twine &name, Type result,
+                               ValueRange arguments) {
   return LLVM::CallIntrinsicOp::create(*this, result, getStringAttr(name),
                                        arguments)
       .getResult(0);
 }
 
-Value Emitter::add(Value a, Value b) {
+Value VectorBuilder::add(Value a, Value b) {
   return holdsFloats(a.getType()) ? make<arith::AddFOp>(a, b)
                                   : make<arith::AddIOp>(a, b);
 }
 
-Value Emitter::subtract(Value a, Value b) {
+Value VectorBuilder::subtract(Value a, Value b) {
   return holdsFloats(a.getType()) ? make<arith::SubFOp>(a, b)
                                   : make<arith::SubIOp>(a, b);
 }
 
-Value Emitter::multiplyAdd(Value a, Value b, Value sum) {
+Value VectorBuilder::multiplyAdd(Value a, Value b, Value sum) {
   return holdsFloats(a.getType()) ? make<LLVM::FMulAddOp>(a, b, sum)
                                   : add(sum, make<arith::MulIOp>(a, b));
 }
 
-Value Emitter::address(Pointer pointer) {
+Value VectorBuilder::address(Pointer pointer) {
   if (pointer.offset == 0)
     return pointer.base;
   return make<LLVM::GEPOp>(pointerType, pointer.element, pointer.base,
                            ValueRange(value(pointer.offset)));
 }
 
-Value Emitter::load(Pointer pointer) { return load(pointer, pointer.element); }
+Value VectorBuilder::load(Pointer pointer) {
+  return load(pointer, pointer.element);
+}
 
-Value Emitter::load(Pointer pointer, Type type) {
+Value VectorBuilder::load(Pointer pointer, Type type) {
   return make<LLVM::LoadOp>(type, address(pointer), bytesOf(pointer.element));
 }
 
-Value Emitter::load(Pointer pointer, Lanes lanes) {
+Value VectorBuilder::load(Pointer pointer, Lanes lanes) {
   Value loaded = load(pointer, vectorOf(lanes.valid, pointer.element));
   if (lanes.valid == lanes.count)
     return loaded;
@@ -246,22 +251,22 @@ Value Emitter::load(Pointer pointer, Lanes lanes) {
   return make<LLVM::ShuffleVectorOp>(loaded, loaded, mask);
 }
 
-void Emitter::store(Pointer pointer, Value value) {
+void VectorBuilder::store(Pointer pointer, Value value) {
   LLVM::StoreOp::create(*this, value, address(pointer),
                         bytesOf(pointer.element));
 }
 
-void Emitter::store(Pointer pointer, Value vector, Lanes lanes) {
+void VectorBuilder::store(Pointer pointer, Value vector, Lanes lanes) {
   store(pointer, slice(vector, 0, lanes.valid));
 }
 
-void Emitter::prefetch(Pointer pointer) {
+void VectorBuilder::prefetch(Pointer pointer) {
   LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0, /*hint=*/3,
                          /*cache=*/1);
 }
 
-Values Emitter::loop(Index begin, Index end, ValueRange carried,
-                     LoopBody body) {
+Values VectorBuilder::loop(Index begin, Index end, ValueRange carried,
+                           LoopBody body) {
   if (begin.dynamic == end.dynamic && end.constant - begin.constant == 1)
     return body(begin, carried);
   // The test comes last, which is the form that LLVM's back end wants.
@@ -285,15 +290,16 @@ Values Emitter::loop(Index begin, Index end, ValueRange carried,
   return Values(op.getResults().drop_front());
 }
 
-void Emitter::loop(Index begin, Index end, function_ref<void(Index)> body) {
+void VectorBuilder::loop(Index begin, Index end,
+                         function_ref<void(Index)> body) {
   loop(begin, end, {}, [&](Index counter, ValueRange) {
     body(counter);
     return Values();
   });
 }
 
-void Emitter::branch(Value condition, function_ref<void()> ifTrue,
-                     function_ref<void()> ifFalse) {
+void VectorBuilder::branch(Value condition, function_ref<void()> ifTrue,
+                           function_ref<void()> ifFalse) {
   auto op =
       scf::IfOp::create(*this, condition, /*withElseRegion=*/bool(ifFalse));
   InsertionGuard guard(*this);

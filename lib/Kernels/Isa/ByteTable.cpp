@@ -1,4 +1,4 @@
-#include "lib/Kernels/Emit/ByteTable.h"
+#include "lib/Kernels/Isa/ByteTable.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -13,7 +13,7 @@ static constexpr int64_t kRow = 16;
 /// negative key. Step n takes 16 n off the keys, so a key of row m meets steps
 /// 0 to m. Each step holds its row xor the one before, which leaves row m.
 /// The upper half of the register does the same for keys from 128 on.
-static Value lookUpWithAvx2(Emitter &e, Pointer steps, Value keys) {
+static Value lookUpByRows(VectorBuilder &e, Pointer steps, Value keys) {
   Value flipped = e.make<arith::XOrIOp>(keys, e.integer(keys.getType(), -128));
   keys = e.concatenate({keys, flipped});
   Type type = keys.getType();
@@ -29,7 +29,7 @@ static Value lookUpWithAvx2(Emitter &e, Pointer steps, Value keys) {
   return e.make<arith::OrIOp>(low, e.slice(found, kRow, kRow));
 }
 
-static ByteTable arrangeForAvx2(const ByteTable &table) {
+static ByteTable arrangeByRows(const ByteTable &table) {
   ByteTable steps;
   for (int64_t key = 0; key < 256; ++key) {
     int64_t half = key / 128, step = key % 128 / kRow;
@@ -41,7 +41,7 @@ static ByteTable arrangeForAvx2(const ByteTable &table) {
 
 /// `tbl` picks from four rows, and `tbx` too, but keeps what was found before
 /// where a key is past them.
-static Value lookUpWithNeon(Emitter &e, Pointer table, Value keys) {
+static Value lookUpInQuarters(VectorBuilder &e, Pointer table, Value keys) {
   Type type = keys.getType();
   Value found;
   for (int64_t first = 0; first < 256; first += 4 * kRow) {
@@ -59,15 +59,16 @@ static Value lookUpWithNeon(Emitter &e, Pointer table, Value keys) {
 }
 
 bool shufflesBytes(const Machine &machine, int64_t lanes) {
-  return (machine.hasAvx2 || machine.hasNeon) && !machine.preferSize &&
-         lanes >= kRow / 2;
+  return (machine.isa.has(Ability::RowShuffles) ||
+          machine.isa.has(Ability::TableLookups)) &&
+         !machine.preferSize && lanes >= kRow / 2;
 }
 
 Value lookUpBytes(KernelBuilder &k, const ByteTable &table, Value keys) {
-  bool usesAvx2 = k.machine.hasAvx2;
-  ByteTable arranged = usesAvx2 ? arrangeForAvx2(table) : table;
+  bool byRows = k.machine.isa.has(Ability::RowShuffles);
+  ByteTable arranged = byRows ? arrangeByRows(table) : table;
   Pointer stored = k.numbers(ArrayRef<int8_t>(arranged), k.getI8Type());
-  auto lookUp = usesAvx2 ? lookUpWithAvx2 : lookUpWithNeon;
+  auto lookUp = byRows ? lookUpByRows : lookUpInQuarters;
   int64_t lanes = cast<VectorType>(keys.getType()).getNumElements();
   if (lanes < kRow)
     return k.slice(lookUp(k, stored, k.concatenate({keys, keys})), 0, lanes);

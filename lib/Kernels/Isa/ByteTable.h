@@ -1,8 +1,8 @@
 // A table of 256 bytes, read with byte shuffles instead of a load for each
 // lane.
 
-#ifndef TOSAC_LIB_KERNELS_EMIT_BYTETABLE_H
-#define TOSAC_LIB_KERNELS_EMIT_BYTETABLE_H
+#ifndef TOSAC_LIB_KERNELS_ISA_BYTETABLE_H
+#define TOSAC_LIB_KERNELS_ISA_BYTETABLE_H
 
 #include "lib/Kernels/Emit/KernelBuilder.h"
 
@@ -22,4 +22,4 @@ mlir::Value lookUpBytes(KernelBuilder &k, const ByteTable &table,
 
 } // namespace tosac::kernel
 
-#endif // TOSAC_LIB_KERNELS_EMIT_BYTETABLE_H
+#endif // TOSAC_LIB_KERNELS_ISA_BYTETABLE_H

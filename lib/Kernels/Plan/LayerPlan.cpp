@@ -1,0 +1,83 @@
+#include "lib/Kernels/Plan/LayerPlan.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
+  if (c.isFloat)
+    return Dot::forFloats(machine);
+  return Dot::forIntegers(machine, !c.constant      ? DotOperands::RunTimeWords
+                                   : c.needsWords() ? DotOperands::Words
+                                                    : DotOperands::Bytes);
+}
+
+Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
+                      int64_t runLength) {
+  return {.panels = {plan.contraction().outChannels, plan.tile.columns, unit},
+          .runs = runs,
+          .runLength = runLength,
+          .depth = plan.dot.depth,
+          .element = plan.dot.storedWeight,
+          .offset = plan.dot.storedOffset,
+          .isWinograd = plan.method == Method::Winograd};
+}
+
+const Expr *findPlainLoad(const LayerPlan &plan) {
+  const Program &program = plan.layer->prologue->program;
+  const Expr *value = program.outputs.front().value;
+  bool isPlain =
+      plan.inputOffset == 0 && value->kind == Kind::Load &&
+      value->operands.empty() && value->buffer->tensor &&
+      getElementTypeOrSelf(value->buffer->tensor) == plan.dot.input &&
+      program.extents[Copy] == 1 &&
+      (program.extents[Channel] == 1 || value->form.strides[Channel] == 1);
+  return isPlain ? value : nullptr;
+}
+
+ChainPlan planChain(const Machine &machine, const Chain &chain) {
+  // A depthwise layer reuses little, so each of its products takes longer.
+  int64_t work = 0;
+  for (const Layer *layer : chain)
+    work +=
+        layer->contraction.macs() * (layer->contraction.isDepthwise ? 4 : 1);
+  ChainPlan plan{.tasks = machine.tasksFor(work)};
+  for (Layer *layer : chain) {
+    Link link = chain.size() == 1        ? Link::Alone
+                : layer == chain.front() ? Link::First
+                                         : Link::Fed;
+    std::optional<LayerPlan> special;
+    if (layer->contraction.isDepthwise)
+      special = planDepthwise(machine, *layer, link);
+    else if (link == Link::Alone)
+      special = planWinograd(machine, *layer, plan.tasks);
+    plan.layers.push_back(
+        special ? *special : planDirect(machine, *layer, link, plan.tasks));
+  }
+  return plan;
+}
+
+raw_ostream &operator<<(raw_ostream &os, const LayerPlan &plan) {
+  constexpr StringLiteral kMethods[] = {"direct", "depthwise", "winograd"};
+  const Packing &packing = plan.packing;
+  os << "method=" << kMethods[int(plan.method)] << " dot=" << plan.dot.name()
+     << " sums=" << plan.dot.sum << " tile=" << plan.tile.rows << "x"
+     << plan.tile.columns << " tiles="
+     << (plan.flatLoop    ? "flat"
+         : plan.wrapsRows ? "wrapping"
+                          : "in-row")
+     << " bands=" << plan.bands << " input=";
+  if (plan.direct)
+    os << "in-place";
+  else
+    os << plan.stagedElements << "x" << plan.dot.input;
+  os << " weights=" << packing.size() << "x" << packing.element
+     << " depth=" << packing.depth;
+  if (!plan.contraction().constant)
+    os << " packed-at-run-time";
+  return os << (plan.areWeightsFar ? " prefetched" : "");
+}
+
+} // namespace tosac::kernel

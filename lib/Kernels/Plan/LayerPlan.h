@@ -1,0 +1,104 @@
+// How convolutions and matmuls run. Everything is decided here, as data, and
+// Layers/ only writes it out.
+
+#ifndef TOSAC_LIB_KERNELS_PLAN_LAYERPLAN_H
+#define TOSAC_LIB_KERNELS_PLAN_LAYERPLAN_H
+
+#include "lib/Kernels/Fusion/Fuser.h"
+#include "lib/Kernels/Isa/Dot.h"
+#include "lib/Kernels/Plan/TileShape.h"
+#include "lib/Kernels/Weights/Packing.h"
+
+namespace tosac::kernel {
+
+enum class Method { Direct, Depthwise, Winograd };
+
+/// A layer's place in its kernel.
+enum class Link {
+  Alone,
+  /// It runs row by row, for the next layer of a chain.
+  First,
+  /// It runs row by row, and the layer before writes its input.
+  Fed,
+};
+
+struct LayerPlan {
+  const Contraction &contraction() const { return layer->contraction; }
+
+  Layer *layer;
+  Method method;
+  Dot dot;
+  TileShape tile;
+  Packing packing;
+
+  /// Added to each input as it is staged.
+  int64_t inputOffset = 0;
+  /// Set if the input is read where it lies.
+  const Expr *direct = nullptr;
+  /// The scratch memory for the input, or for a row of padding.
+  int64_t stagedElements = 0;
+
+  /// The outputs as the loops see them; for Winograd, in patches.
+  int64_t images = 1, height = 1, width = 1;
+  /// A pointwise layer has no use for rows: its pixels are counted along this
+  /// loop, and each tile is a row.
+  std::optional<InputLoop> flatLoop;
+  /// Whether tiles run on from one row into the next.
+  bool wrapsRows = false;
+  /// The parts of an image that are staged at once.
+  int64_t bands = 1;
+  /// Whether the weights come from beyond the caches, and are fetched ahead.
+  bool areWeightsFar = false;
+  /// The dots in one turn of the inner loop, at most.
+  int64_t unrolledDots = 1;
+  /// For depthwise: whether there is no loop over the kernel's rows, and how
+  /// many of its columns go into one turn.
+  bool unrollsRows = false;
+  int64_t unrolledColumns = 1;
+};
+
+/// Layers that each pass their rows to the next, so that the tensors between
+/// them are never stored whole. Most have one layer.
+using Chain = llvm::SmallVector<Layer *, 3>;
+
+struct ChainPlan {
+  llvm::SmallVector<LayerPlan, 3> layers;
+  int64_t tasks = 1;
+};
+
+/// Puts each of `layers`, which are last first, in one chain.
+std::vector<Chain> formChains(const Machine &machine,
+                              llvm::MutableArrayRef<Layer> layers);
+
+ChainPlan planChain(const Machine &machine, const Chain &chain);
+
+LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
+                     int64_t tasks);
+LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link);
+/// Nothing unless Winograd's F(2x2, 3x3) is allowed for the layer, and faster.
+std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
+                                      int64_t tasks);
+
+/// The step for a layer that is not depthwise.
+Dot chooseDenseDot(const Machine &machine, const Contraction &c);
+
+/// The packing of `runs` of `runLength` for the plan's dot and tile.
+Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
+                      int64_t runLength);
+
+/// The load that a layer's input is, if staging would change nothing but
+/// padding and the channels of a pixel lie in a row.
+const Expr *findPlainLoad(const LayerPlan &plan);
+
+/// How many bands to cut each of `images` into: `wanted`, or more if `tasks`
+/// can then share them evenly, but never more than `most`.
+inline int64_t countBands(int64_t wanted, int64_t most, int64_t images,
+                          int64_t tasks) {
+  return std::min(images % tasks ? roundUp(wanted, tasks) : wanted, most);
+}
+
+llvm::raw_ostream &operator<<(llvm::raw_ostream &os, const LayerPlan &plan);
+
+} // namespace tosac::kernel
+
+#endif // TOSAC_LIB_KERNELS_PLAN_LAYERPLAN_H

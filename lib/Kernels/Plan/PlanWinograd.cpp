@@ -1,0 +1,58 @@
+#include "lib/Kernels/Plan/LayerPlan.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+static bool suitsWinograd(const Machine &machine, const Contraction &c,
+                          const Dot &dot) {
+  auto fits = [](const Window &w) {
+    return w.kernel == 3 && w.stride == 1 && w.dilation == 1 && w.output >= 4;
+  };
+  // The transforms cost the same for any number of channels on the other side.
+  if (machine.preferSize || !fits(c.y) || !fits(c.x) ||
+      std::min(c.inChannels, c.outChannels) <
+          machine.cpu.tuning.winogradChannels)
+    return false;
+  // The error of a float output depends on its neighbours' inputs too.
+  if (c.isFloat)
+    return !c.localBound && c.filters().areBelow(0x1p60f);
+  // A step of four bytes is already about twice as fast as one of two words.
+  return dot.depth == 2 && c.inputBits == 8 && 4 * c.largestSum() <= INT32_MAX;
+}
+
+std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
+                                      int64_t tasks) {
+  const Contraction &c = layer.contraction;
+  LayerPlan plan{.layer = &layer,
+                 .method = Method::Winograd,
+                 .dot = chooseDenseDot(machine, c),
+                 .images = c.batch,
+                 .height = ceilDiv(c.y.output, 2),
+                 .width = ceilDiv(c.x.output, 2),
+                 .unrolledDots = machine.cpu.tuning.unrolledDots};
+  if (!suitsWinograd(machine, c, plan.dot))
+    return std::nullopt;
+
+  const CodegenProfile &cpu = machine.cpu;
+  int64_t patchBytes = kPositions * c.inChannels * bytesOf(plan.dot.input);
+  plan.areWeightsFar = patchBytes * c.outChannels > cpu.l2Bytes / 2;
+  int64_t budget = plan.areWeightsFar ? cpu.l2Bytes : cpu.l2Bytes / 8;
+  int64_t rows = std::max<int64_t>(budget / (patchBytes * plan.width), 1);
+  // Overlapping patches round a float differently. Within one band the last
+  // always wins, whatever the number of tasks.
+  int64_t leastRows = c.y.output % 2 ? 2 : 1;
+  plan.bands = countBands(ceilDiv(plan.height, rows), plan.height / leastRows,
+                          c.batch, tasks);
+  plan.stagedElements =
+      (2 * ceilDiv(plan.height, plan.bands) + 2) * c.rowSize();
+
+  int64_t patches = plan.height / plan.bands * plan.width;
+  plan.tile =
+      chooseTile(machine, plan.dot, patches, c.outChannels, patches).first;
+  plan.packing =
+      choosePacking(plan, panelUnit(plan.dot), kPositions, c.inChannels);
+  return plan;
+}
+
+} // namespace tosac::kernel

@@ -1,0 +1,58 @@
+#include "lib/Kernels/Plan/TileShape.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+/// The time of one step, in multiply-adds. A core issues about as many loads as
+/// multiply-adds, and a float sum must wait for its last step.
+static double timeOfStep(const Machine &machine, const Dot &dot, int64_t rows,
+                         int64_t registers) {
+  constexpr double kLoopOverhead = 0.8;
+  int64_t latency =
+      isa<FloatType>(dot.sum) ? machine.cpu.tuning.floatLatency : 0;
+  int64_t widening = dot.storedWeight != dot.weight ? registers : 0;
+  return std::max({rows * registers, rows + registers, latency}) +
+         0.5 * widening + kLoopOverhead;
+}
+
+std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
+                                        int64_t pixels, int64_t channels,
+                                        int64_t maxRows) {
+  constexpr int64_t kMaxRegisters = 8;
+  bool isFloat = isa<FloatType>(dot.sum);
+  Tile preferred = isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
+  int64_t unit = panelUnit(dot),
+          preferredColumns = roundUp(preferred.columns, unit);
+  int64_t sums = preferred.rows * preferredColumns / dot.lanes;
+  auto timeOf = [&](TileShape tile) {
+    int64_t rest = roundUp(channels % tile.columns, unit) / dot.lanes;
+    int64_t panels = channels / tile.columns;
+    double time =
+        panels * timeOfStep(machine, dot, tile.rows, tile.columns / dot.lanes) +
+        (rest ? timeOfStep(machine, dot, tile.rows, rest) : 0);
+    return time * ceilDiv(pixels, tile.rows) / pixels;
+  };
+
+  maxRows = std::min(maxRows, pixels);
+  TileShape best{std::min<int64_t>(preferred.rows, maxRows), preferredColumns};
+  if (machine.preferSize)
+    return {{std::min<int64_t>(best.rows, 2), best.columns}, 1};
+  for (int64_t columns = unit;
+       columns <= std::min(roundUp(channels, unit), kMaxRegisters * dot.lanes);
+       columns += unit) {
+    int64_t registers = columns / dot.lanes;
+    for (int64_t rows = 1; rows <= std::min(maxRows, sums / registers);
+         ++rows) {
+      // Beside the sums: one whole side, one register of the other, a product.
+      int64_t needed =
+          rows * registers + std::min(rows, registers) + 1 + !isFloat;
+      if (needed <= machine.cpu.vectorRegisters &&
+          timeOf({rows, columns}) < timeOf(best))
+        best = {rows, columns};
+    }
+  }
+  return {best, timeOf(best)};
+}
+
+} // namespace tosac::kernel

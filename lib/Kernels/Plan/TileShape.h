@@ -1,0 +1,26 @@
+#ifndef TOSAC_LIB_KERNELS_PLAN_TILESHAPE_H
+#define TOSAC_LIB_KERNELS_PLAN_TILESHAPE_H
+
+#include "lib/Kernels/Isa/Dot.h"
+
+namespace tosac::kernel {
+
+/// The sums that are in registers at once: pixels by output channels.
+struct TileShape {
+  int64_t rows = 1, columns = 1;
+};
+
+/// The narrowest panel that `dot` can serve.
+inline int64_t panelUnit(const Dot &dot) {
+  return std::max<int64_t>(dot.lanes, 4);
+}
+
+/// The tile that covers `pixels` by `channels` fastest, and its estimated time
+/// for each pixel. It holds no more sums than the profile's tile.
+std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
+                                        int64_t pixels, int64_t channels,
+                                        int64_t maxRows);
+
+} // namespace tosac::kernel
+
+#endif // TOSAC_LIB_KERNELS_PLAN_TILESHAPE_H

@@ -1,0 +1,69 @@
+// The order in which a kernel reads its weights.
+
+#ifndef TOSAC_LIB_KERNELS_WEIGHTS_PACKING_H
+#define TOSAC_LIB_KERNELS_WEIGHTS_PACKING_H
+
+#include "lib/Kernels/Expr/Form.h"
+#include "lib/Kernels/Weights/Filters.h"
+
+namespace tosac::kernel {
+
+/// The side of Winograd's patch of inputs, and the positions in it.
+inline constexpr int64_t kPatch = 4, kPositions = kPatch * kPatch;
+
+/// Channels cut into panels of `width`. The rest is a narrower panel, a whole
+/// number of `unit`s, that overlaps the one before it.
+struct Panels {
+  int64_t wholePanels() const { return channels / width; }
+  int64_t packedChannels() const { return roundUp(channels, unit); }
+  /// Its count is 0 if there is no rest.
+  Lanes restLanes() const {
+    int64_t count = roundUp(channels % width, unit);
+    return {count, std::min(count, channels)};
+  }
+  int64_t restStart() const { return channels - restLanes().valid; }
+  bool operator==(const Panels &) const = default;
+
+  int64_t channels = 1, width = 1, unit = 1;
+};
+
+/// Filters laid out as [panel][run][step][lane][depth].
+struct Packing {
+  /// Each run is padded with zeros to whole steps.
+  int64_t paddedRun() const { return roundUp(runLength, depth); }
+  /// The elements of one channel.
+  int64_t filterSize() const { return runs * paddedRun(); }
+  int64_t size() const { return panels.packedChannels() * filterSize(); }
+  int64_t bytes() const { return size() * element.getIntOrFloatBitWidth() / 8; }
+  bool operator==(const Packing &) const = default;
+
+  Panels panels;
+  /// A run is the weights whose inputs lie in a row.
+  int64_t runs = 1, runLength = 1, depth = 1;
+  mlir::Type element;
+  /// Added to each weight.
+  int64_t offset = 0;
+  /// If set, a run is one position of the transformed 3x3 filter.
+  bool isWinograd = false;
+};
+
+/// Writes the `packing.bytes()` of `filters`.
+void pack(const Filters &filters, const Packing &packing, char *bytes);
+
+/// Writes `values` as little-endian `element`s: integers, or f32.
+template <typename Number>
+void encodeNumbers(llvm::ArrayRef<Number> values, mlir::Type element,
+                   char *bytes) {
+  size_t size = element.getIntOrFloatBitWidth() / 8;
+  bool isFloat = element.isF32();
+  for (Number value : values) {
+    uint64_t bits =
+        isFloat ? llvm::bit_cast<uint32_t>(float(value)) : int64_t(value);
+    for (size_t byte = 0; byte < size; ++byte)
+      *bytes++ = char(bits >> 8 * byte);
+  }
+}
+
+} // namespace tosac::kernel
+
+#endif // TOSAC_LIB_KERNELS_WEIGHTS_PACKING_H

@@ -1,0 +1,161 @@
+#include "lib/Target/InstructionSet.h"
+
+#include "lib/Target/Profile/Cpu.h"
+
+#include "llvm/TargetParser/Triple.h"
+
+using namespace mlir;
+
+namespace tosac {
+
+//===----------------------------------------------------------------------===//
+// The tables
+//===----------------------------------------------------------------------===//
+
+namespace {
+
+using Encoding = DotInstruction::Encoding;
+using DotForm = DotInstruction::Form;
+
+constexpr DotInstruction kPortable{.name = "portable", .depth = 2};
+
+constexpr Encoding kPmaddwdEncodings[] = {
+    {128, {"sse2"}, "llvm.x86.sse2.pmadd.wd"},
+    {256, {"avx2"}, "llvm.x86.avx2.pmadd.wd"},
+    {512, {"avx512bw"}, "llvm.x86.avx512.pmaddw.d.512"}};
+constexpr DotInstruction kPmaddwd{.name = "pmaddwd",
+                                  .family = CpuFamily::X86,
+                                  .depth = 2,
+                                  .accumulates = false,
+                                  .encodings = kPmaddwdEncodings};
+
+constexpr Encoding kVpdpbusdEncodings[] = {
+    {128, {"avx512vnni", "avx512vl"}, "llvm.x86.avx512.vpdpbusd.128"},
+    {128, {"avxvnni"}, "llvm.x86.avx512.vpdpbusd.128"},
+    {256, {"avx512vnni", "avx512vl"}, "llvm.x86.avx512.vpdpbusd.256"},
+    {256, {"avxvnni"}, "llvm.x86.avx512.vpdpbusd.256"},
+    {512, {"avx512vnni"}, "llvm.x86.avx512.vpdpbusd.512"}};
+constexpr DotInstruction kVpdpbusd{.name = "vpdpbusd",
+                                   .family = CpuFamily::X86,
+                                   .operandBits = 8,
+                                   .depth = 4,
+                                   .inputOffset = 128,
+                                   .encodings = kVpdpbusdEncodings};
+
+constexpr Encoding kSdotEncodings[] = {
+    {128, {"dotprod"}, "llvm.aarch64.neon.sdot"}};
+constexpr DotInstruction kSdot{.name = "sdot",
+                               .family = CpuFamily::AArch64,
+                               .operandBits = 8,
+                               .depth = 4,
+                               .encodings = kSdotEncodings};
+
+constexpr Encoding kVmlavaEncodings[] = {{128, {"mve"}}};
+constexpr DotInstruction kVmlavaBytes{.name = "vmlava",
+                                      .family = CpuFamily::Arm,
+                                      .form = DotForm::AcrossLanes,
+                                      .operandBits = 8,
+                                      .encodings = kVmlavaEncodings};
+constexpr DotInstruction kVmlavaWords{.name = "vmlava",
+                                      .family = CpuFamily::Arm,
+                                      .form = DotForm::AcrossLanes,
+                                      .encodings = kVmlavaEncodings};
+
+/// For each `DotPrimitive`, its instruction for each of `DotOperands`. The
+/// first gives the primitive its name.
+constexpr std::array<const DotInstruction *, 3> kDotPrimitives[] = {
+    {&kPortable, &kPortable, &kPortable},
+    {&kPmaddwd, &kPmaddwd, &kPmaddwd},
+    {&kVpdpbusd, &kPmaddwd, &kPmaddwd},
+    {&kSdot, &kPortable, &kPortable},
+    {&kVmlavaBytes, &kVmlavaWords, &kPortable},
+};
+
+constexpr struct {
+  Ability ability;
+  CpuFamily family;
+  /// Empty if the whole family has the ability.
+  StringRef feature;
+} kAbilities[] = {
+    {Ability::RowShuffles, CpuFamily::X86, "avx2"},
+    {Ability::TableLookups, CpuFamily::AArch64, "neon"},
+    {Ability::EvenLaneProducts, CpuFamily::X86},
+};
+
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Questions
+//===----------------------------------------------------------------------===//
+
+static CpuFamily getFamily(const CodegenProfile &cpu) {
+  llvm::Triple triple(cpu.triple);
+  if (triple.isX86())
+    return CpuFamily::X86;
+  if (triple.isAArch64())
+    return CpuFamily::AArch64;
+  if (triple.isARM() || triple.isThumb())
+    return CpuFamily::Arm;
+  return triple.isRISCV() ? CpuFamily::RiscV : CpuFamily::Other;
+}
+
+InstructionSet::InstructionSet(const CodegenProfile &cpu)
+    : cpu(cpu), pointerBits(llvm::Triple(cpu.triple).isArch32Bit() ? 32 : 64) {
+  CpuFamily family = getFamily(cpu);
+  for (const auto &row : kAbilities)
+    if (row.family == family &&
+        (row.feature.empty() || hasFeature(cpu, row.feature)))
+      abilities |= 1u << int(row.ability);
+}
+
+const DotInstruction &InstructionSet::getDot(DotOperands operands) const {
+  return *kDotPrimitives[int(cpu.dot)][int(operands)];
+}
+
+StringRef
+InstructionSet::getIntrinsic(const DotInstruction &instruction) const {
+  for (const Encoding &encoding : instruction.encodings)
+    if (encoding.vectorBits == cpu.vectorBits && !cpu.emulateDot)
+      return encoding.intrinsic;
+  return {};
+}
+
+SmallVector<StringRef> getDotNames() {
+  return llvm::map_to_vector(kDotPrimitives,
+                             [](const auto &row) { return row.front()->name; });
+}
+
+StringRef toString(DotPrimitive dot) {
+  return kDotPrimitives[int(dot)].front()->name;
+}
+
+llvm::Error checkDot(const CodegenProfile &cpu) {
+  const DotInstruction &dot = *kDotPrimitives[int(cpu.dot)].front();
+  if (cpu.emulateDot || dot.encodings.empty())
+    return llvm::Error::success();
+  StringRef missing;
+  for (const Encoding &encoding : dot.encodings) {
+    if (encoding.vectorBits != cpu.vectorBits)
+      continue;
+    const StringRef *lacking =
+        llvm::find_if(encoding.features, [&](StringRef feature) {
+          return !feature.empty() &&
+                 (getFamily(cpu) != dot.family || !hasFeature(cpu, feature));
+        });
+    if (lacking == std::end(encoding.features))
+      return llvm::Error::success();
+    missing = *lacking;
+  }
+  if (missing.empty())
+    return llvm::createStringError(quote(dot.name) + " has no " +
+                                   Twine(cpu.vectorBits) +
+                                   "-bit form; set \"vector_bits\" to " +
+                                   Twine(dot.encodings.front().vectorBits));
+  return llvm::createStringError(
+      quote(dot.name) + " needs the feature " + quote(missing) +
+      ", which the CPU " + quote(cpu.cpu) + " of " + quote(cpu.triple) +
+      " lacks; add the feature, choose another \"dot\", or set "
+      "\"emulate_dot\"");
+}
+
+} // namespace tosac

@@ -1,0 +1,92 @@
+// What each CPU's instructions can do. InstructionSet.cpp holds the tables, and
+// kernels ask nothing else about the CPU.
+
+#ifndef TOSAC_LIB_TARGET_INSTRUCTIONSET_H
+#define TOSAC_LIB_TARGET_INSTRUCTIONSET_H
+
+#include "lib/Target/CodegenProfile.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
+
+namespace tosac {
+
+/// Feature names mean something only within one of these.
+enum class CpuFamily { X86, AArch64, Arm, RiscV, Other };
+
+/// An instruction that adds products of integers to 32-bit sums.
+struct DotInstruction {
+  enum class Form {
+    /// Each lane of a register is a sum, of `depth` products.
+    ByLane,
+    /// The products of all lanes go into one scalar sum.
+    AcrossLanes,
+  };
+
+  /// The instruction at one width of register.
+  struct Encoding {
+    int vectorBits;
+    /// All of these are needed.
+    llvm::StringRef features[2];
+    /// Empty if LLVM selects the instruction from plain arithmetic.
+    llvm::StringRef intrinsic;
+  };
+
+  llvm::StringRef name;
+  CpuFamily family = CpuFamily::Other;
+  Form form = Form::ByLane;
+  unsigned operandBits = 16;
+  int depth = 1;
+  /// Added to each input, if the instruction takes them unsigned.
+  int inputOffset = 0;
+  /// Whether the intrinsic takes the sums too, or gives only the products.
+  bool accumulates = true;
+  /// None for plain arithmetic, which has every width.
+  llvm::ArrayRef<Encoding> encodings;
+};
+
+/// The operands of an integer layer.
+enum class DotOperands {
+  Bytes,
+  /// Inputs or weights that take more than a byte.
+  Words,
+  /// Words, with weights that are packed at run time.
+  RunTimeWords,
+};
+
+/// What a CPU may have beside its dot products.
+enum class Ability {
+  /// A shuffle of bytes within each 16, on 32 at once.
+  RowShuffles,
+  /// A lookup in a table of 64 bytes.
+  TableLookups,
+  /// The only 64-bit products are those of every other 32-bit lane.
+  EvenLaneProducts,
+};
+
+/// The instructions of a CPU whose profile has been checked.
+class InstructionSet {
+public:
+  explicit InstructionSet(const CodegenProfile &cpu);
+
+  bool has(Ability ability) const { return abilities >> int(ability) & 1; }
+  unsigned getPointerBits() const { return pointerBits; }
+  const DotInstruction &getDot(DotOperands operands) const;
+  /// Empty if `instruction` is to be written in plain arithmetic.
+  llvm::StringRef getIntrinsic(const DotInstruction &instruction) const;
+
+private:
+  const CodegenProfile &cpu;
+  unsigned abilities = 0, pointerBits;
+};
+
+/// The values of "dot", in the order of `DotPrimitive`.
+llvm::SmallVector<llvm::StringRef> getDotNames();
+
+/// Fails, with a remedy, unless the CPU has its "dot" at its "vector_bits".
+llvm::Error checkDot(const CodegenProfile &cpu);
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_TARGET_INSTRUCTIONSET_H
