@@ -58,8 +58,8 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Compiles TOSA models to machine code for CPUs, and prepares them for NPUs.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${LLVM_LIBRARY_DIR})
-# --emit=shared links with the C compiler, and --run --threads loads OpenMP. LLVM is named here
-# because dpkg-shlibdeps misses it whenever it happens to try the -dev package's symlink first.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc, libc6-dev, libgomp1, libllvm${LLVM_VERSION_MAJOR}")
+# --run --threads loads OpenMP. LLVM is named here because dpkg-shlibdeps misses it
+# whenever it happens to try the -dev package's symlink first.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libgomp1, libllvm${LLVM_VERSION_MAJOR}")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, ${TOSAC_LIBRARY_PACKAGES}")
 include(CPack)

@@ -83,7 +83,7 @@ struct Flags {
   Heading outputHeading{this, "Output"};
   Text output{this, "o", "FILE", "where to write (default: standard output)"};
   Text emit{this, "emit", "KIND", "tosa, flatbuffer, linalg, llvm, asm, header,\n"
-            "object, shared or bundle (default: from the\nextension of -o, else linalg)"};
+            "object, shared, bundle or signature (default:\nfrom the extension of -o, else linalg)"};
   Text name{this, "name", "PREFIX", "the prefix of the C functions (default: model)"};
   Text depfile{this, "depfile", "FILE", "list the files that were read, for Make or Ninja"};
 

@@ -2,11 +2,15 @@
 
 #include "driver/Console.h"
 #include "driver/EarlierOutputs.h"
+#include "driver/Linker.h"
 #include "lib/Dialect/Signature.h"
 #include "lib/Formats/WriteFlatbuffer.h"
 #include "lib/Output/Bundle.h"
+#include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
 #include "lib/Placement/Placement.h"
+
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -33,17 +37,39 @@ static LogicalResult emitMlir(const Compilation &compilation, raw_ostream &os) {
   return success();
 }
 
+static FailureOr<func::FuncOp> requireEntryFunction(ModuleOp module) {
+  if (func::FuncOp entry = getEntryFunction(module))
+    return entry;
+  return emitError(module.getLoc())
+         << "the module has no entry function; start from the model";
+}
+
 static LogicalResult emitFlatbuffer(ModuleOp module, raw_ostream &os) {
-  func::FuncOp entry = getEntryFunction(module);
-  if (!entry)
-    return emitError(module.getLoc())
-           << "the module has no entry function; start from the model";
-  if (failed(checkFitsUnits(module)))
+  FailureOr<func::FuncOp> entry = requireEntryFunction(module);
+  if (failed(entry) || failed(checkFitsUnits(module)))
     return failure();
-  FailureOr<std::string> bytes = writeFlatbuffer(entry);
+  FailureOr<std::string> bytes = writeFlatbuffer(*entry);
   if (succeeded(bytes))
     os << *bytes;
   return bytes;
+}
+
+static LogicalResult emitSignature(const Compilation &compilation, raw_ostream &os) {
+  ModuleOp module = compilation.module;
+  llvm::json::Value description = nullptr;
+  if (compilation.hasRun(Stage::Codegen)) {
+    FailureOr<ModelInterface> interface = getModelInterface(module);
+    if (failed(interface))
+      return failure();
+    description = describeInterface(*interface);
+  } else {
+    FailureOr<func::FuncOp> entry = requireEntryFunction(module);
+    if (failed(entry))
+      return failure();
+    description = describeSignature(getSignature(*entry));
+  }
+  os << llvm::formatv("{0:2}\n", description);
+  return success();
 }
 
 static LogicalResult emitMeasuredObject(Compilation &compilation,
@@ -60,6 +86,8 @@ static LogicalResult addFile(Compilation &compilation, EmitKind kind,
   llvm::raw_string_ostream os(contents);
   auto emit = [&] {
     switch (kind) {
+    case EmitKind::Signature:
+      return emitSignature(compilation, os);
     case EmitKind::Flatbuffer:
       return emitFlatbuffer(compilation.module, os);
     case EmitKind::LLVM:
@@ -71,7 +99,7 @@ static LogicalResult addFile(Compilation &compilation, EmitKind kind,
     case EmitKind::Object:
       return emitMeasuredObject(compilation, os);
     case EmitKind::Shared:
-      return emitSharedLibrary(compilation.module, os);
+      return linkSharedLibrary(compilation.module, linkLibrary, os);
     default:
       return emitMlir(compilation, os);
     }
@@ -108,12 +136,13 @@ static LogicalResult addBundle(Compilation &compilation, OutputFiles &files) {
 LogicalResult tosac::addCompiledOutput(Compilation &compilation,
                                        OutputFiles &files) {
   const Request &request = compilation.request;
-  FailureOr<size_t> end = getRequestedEnd(request, compilation.config);
-  if (failed(end) || failed(compilation.runTo(*end)))
-    return failure();
-
   // Any kind of MLIR text serves for a dump.
   EmitKind kind = request.emit ? request.emit->kind : EmitKind::Linalg;
+  bool isReady = kind == EmitKind::Signature && compilation.hasRun(Stage::Import);
+  FailureOr<size_t> end = getRequestedEnd(request, compilation.config);
+  if (failed(end) || (!isReady && failed(compilation.runTo(*end))))
+    return failure();
+
   if (kind == EmitKind::Bundle)
     return addBundle(compilation, files);
   bool needsLLVM = request.emit && request.emit->stage == Stage::Codegen;

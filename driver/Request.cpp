@@ -15,6 +15,7 @@ using llvm::Error;
 
 ArrayRef<EmitInfo> tosac::getEmitKinds() {
   static constexpr EmitInfo kinds[] = {
+      {EmitKind::Signature, "signature", "", Stage::Import, true},
       {EmitKind::Tosa, "tosa", "", Stage::Rewrite, true},
       {EmitKind::Flatbuffer, "flatbuffer", ".tosa", Stage::Rewrite, false},
       {EmitKind::Linalg, "linalg", ".mlir", Stage::Lower, true},

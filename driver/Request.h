@@ -18,6 +18,7 @@ namespace tosac {
 enum class ExitStatus { Done = 0, Refused = 1, Mismatch = 2 };
 
 enum class EmitKind {
+  Signature,
   Tosa,
   Flatbuffer,
   Linalg,

@@ -9,10 +9,9 @@
 #include "driver/Execute.h"
 #include "driver/Flags.h"
 #include "driver/Guard.h"
+#include "driver/ModelFile.h"
 #include "driver/Outputs.h"
 #include "lib/Formats/ReadModel.h"
-#include "lib/Support/Files.h"
-#include "lib/Support/Limits.h"
 #include "pipelines/Registration.h"
 
 #include "mlir/Tools/Plugins/PassPlugin.h"
@@ -95,7 +94,7 @@ static ExitStatus processModel(const Request &request, OutputFiles &files) {
   if (request.showsProgress)
     enableProgress();
   setActivity("reading the model");
-  auto buffer = orRefuse(readFile(request.model, maxModelFileBytes));
+  auto buffer = readModelFile(request, files);
   if (failed(buffer))
     return ExitStatus::Refused;
   DefaultTimingManager timingManager;

@@ -1,5 +1,5 @@
-// The code that runs here is the object that --emit=object writes, loaded by
-// LLVM's JIT linker.
+// The code that runs here is the object that --emit=object writes, without its
+// constructor, loaded by LLVM's JIT linker.
 
 #include "lib/Jit/CompiledModel.h"
 
@@ -90,7 +90,7 @@ llvm::Error CompiledModel::link(SmallVector<char, 0> object) {
 
 FailureOr<CompiledModel> CompiledModel::load(ModuleOp module,
                                              StepObserver observer) {
-  FailureOr<MachineModule> machine = MachineModule::create(module);
+  FailureOr<MachineModule> machine = MachineModule::create(module, MachineModule::Loader::Jit);
   if (failed(machine) || failed(checkRunnable(*machine, module.getLoc())) ||
       failed(machine->addPackedFunctions()))
     return failure();

@@ -2,6 +2,7 @@
 
 #include "lib/Dialect/Interface.h"
 #include "lib/Formats/WriteFlatbuffer.h"
+#include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
 #include "lib/Output/Recognize.h"
 #include "lib/Placement/Placement.h"
@@ -41,26 +42,10 @@ std::set<std::string> tosac::listBundleFiles(StringRef manifest) {
   return names;
 }
 
-static json::Value describeTensor(const TensorPort &port) {
-  std::string type;
-  llvm::raw_string_ostream(type) << port.type.getElementType();
-  json::Object tensor{{"shape", json::Array(port.type.getShape())},
-                      {"type", type},
-                      {"bytes", port.getBytes()}};
-  if (!port.name.empty())
-    tensor["name"] =
-        json::isUTF8(port.name) ? port.name : json::fixUTF8(port.name);
-  return tensor;
-}
-
-static json::Array describeTensors(ArrayRef<TensorPort> ports) {
-  return json::Array(llvm::map_range(ports, describeTensor));
-}
-
 /// The types are static: the flatbuffer writer has taken them.
 static json::Array describeTensors(TypeRange types) {
-  return json::Array(llvm::map_range(types, [](Type type) {
-    return describeTensor({"", cast<RankedTensorType>(type)});
+  return describePorts(llvm::map_to_vector(types, [](Type type) {
+    return TensorPort{"", cast<RankedTensorType>(type)};
   }));
 }
 
@@ -124,8 +109,8 @@ tosac::buildBundle(ModuleOp module, function_ref<LogicalResult()> compile) {
                    {"object", object.name},
                    {"header", header.name},
                    {"arena_bytes", interface.arenaBytes},
-                   {"inputs", describeTensors(ArrayRef(interface.inputs))},
-                   {"outputs", describeTensors(ArrayRef(interface.outputs))},
+                   {"inputs", describePorts(interface.inputs)},
+                   {"outputs", describePorts(interface.outputs)},
                    {"regions", std::move(described)}};
   manifest.contents = llvm::formatv("{0:2}\n", contents);
   files.push_back(std::move(object));

@@ -1,6 +1,8 @@
 tosac_add_library(Output
   SOURCES
+    Assembly.cpp
     Bundle.cpp
+    Description.cpp
     Emit.cpp
     Header.cpp
     MachineModule.cpp

@@ -25,7 +25,7 @@ LogicalResult tosac::emitAssembly(ModuleOp module, raw_ostream &os) {
   FailureOr<SmallVector<char, 0>> text =
       machine->generate(llvm::CodeGenFileType::AssemblyFile);
   if (succeeded(text))
-    os << *text;
+    os << makeAssemblyPortable(StringRef(text->data(), text->size()), machine->getMachine());
   return text;
 }
 

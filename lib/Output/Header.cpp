@@ -1,10 +1,14 @@
 #include "lib/Dialect/Interface.h"
+#include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
 #include "lib/Output/Recognize.h"
 #include "lib/Target/Profile.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
 
 using namespace mlir;
 using namespace tosac;
@@ -77,6 +81,28 @@ static std::string listParameters(ArrayRef<TensorPort> inputs,
   return list;
 }
 
+/// A `float`, so that a CPU without doubles needs none. Nine digits tell all
+/// floats apart.
+static std::string formatScale(double scale) {
+  bool isFloat = std::isnormal(static_cast<float>(scale));
+  return formatv("{0}", llvm::format(isFloat ? "%#.9gf" : "%#.17g", scale));
+}
+
+static void printQuantisationMacros(StringRef define, const Quantisation &values,
+                                    raw_ostream &os) {
+  if (!values.axis) {
+    os << define << "_SCALE " << formatScale(values.scales.front()) << "\n"
+       << define << "_ZERO_POINT (" << values.zeroPoints.front() << ")\n";
+    return;
+  }
+  os << define << "_QUANTISED_AXIS " << *values.axis << "\n"
+     << define << "_SCALES {"
+     << llvm::join(llvm::map_range(values.scales, formatScale), ", ") << "}\n"
+     << define << "_ZERO_POINTS {";
+  llvm::interleaveComma(values.zeroPoints, os);
+  os << "}\n";
+}
+
 static void printPortMacros(StringRef name, StringRef label,
                             const TensorPort &port, raw_ostream &os) {
   std::string macro = (name + "_" + label).str();
@@ -92,7 +118,10 @@ static void printPortMacros(StringRef name, StringRef label,
     os << "}\n";
   }
   os << define << "_ELEMENTS " << port.type.getNumElements() << "\n"
-     << define << "_BYTES " << port.getBytes() << "\n\n";
+     << define << "_BYTES " << port.getBytes() << "\n";
+  if (std::optional<Quantisation> values = getPortQuantisation(port.quantised))
+    printQuantisationMacros(define, *values, os);
+  os << "\n";
 }
 
 static void printModelFunctions(const ModelInterface &model, raw_ostream &os) {

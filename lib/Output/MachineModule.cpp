@@ -8,6 +8,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -31,6 +32,7 @@ createTargetMachine(const CodegenProfile &cpu) {
   // The default options fuse a multiply and an add only where the IR asks.
   llvm::TargetOptions options;
   options.MCOptions.ABIName = cpu.abi;
+  options.UseInitArray = true;
   bool bareMetal = triple.getOS() == llvm::Triple::UnknownOS;
   options.FunctionSections = options.DataSections = bareMetal;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
@@ -43,15 +45,41 @@ static void describeTarget(llvm::Function &function,
                            const llvm::TargetMachine &machine) {
   function.addFnAttr("target-cpu", machine.getTargetCPU());
   function.addFnAttr("target-features", machine.getTargetFeatureString());
+  // A system's profilers and crash handlers walk the stack by these tables. In
+  // firmware they would cost flash, and on Arm pull in an unwinder.
+  const llvm::Triple &triple = machine.getTargetTriple();
+  if (!triple.isOSUnknown() && !triple.isWasm())
+    function.setUWTableKind(llvm::UWTableKind::Default);
+}
+
+/// The default model serves, except where its addresses do not reach.
+static std::optional<llvm::CodeModel::Model>
+chooseCodeModel(const llvm::Module &ir, const llvm::TargetMachine &machine) {
+  // RV64's reaches only the lowest and highest 2 GiB, and RAM often starts just
+  // past them.
+  const llvm::Triple &triple = machine.getTargetTriple();
+  if (triple.isRISCV64() && !machine.isPositionIndependent())
+    return llvm::CodeModel::Medium;
+  // x86-64's has 2 GiB for the whole program, of which we take at most half.
+  uint64_t dataBytes = 0;
+  for (const llvm::GlobalVariable &global : ir.globals())
+    dataBytes += ir.getDataLayout().getTypeAllocSize(global.getValueType());
+  if (triple.isX86_64() && dataBytes > uint64_t{1} << 30)
+    return llvm::CodeModel::Medium;
+  return std::nullopt;
 }
 
 /// Writes the target into the IR, so that --emit=llvm gives a complete file.
-static void describeTarget(llvm::Module &ir, const llvm::TargetMachine &machine,
+static void describeTarget(llvm::Module &ir, llvm::TargetMachine &machine,
                            const CodegenProfile &cpu) {
   ir.setTargetTriple(machine.getTargetTriple());
   ir.setDataLayout(machine.createDataLayout());
   if (machine.isPositionIndependent())
     ir.setPICLevel(llvm::PICLevel::BigPIC);
+  if (std::optional<llvm::CodeModel::Model> model = chooseCodeModel(ir, machine)) {
+    ir.setCodeModel(*model);
+    machine.setCodeModel(*model);
+  }
   if (!cpu.abi.empty())
     ir.addModuleFlag(llvm::Module::Error, "target-abi",
                      llvm::MDString::get(ir.getContext(), cpu.abi));
@@ -64,7 +92,7 @@ MachineModule::MachineModule(Location loc) : loc(loc) {}
 MachineModule::MachineModule(MachineModule &&) noexcept = default;
 MachineModule::~MachineModule() = default;
 
-FailureOr<MachineModule> MachineModule::create(ModuleOp source) {
+FailureOr<MachineModule> MachineModule::create(ModuleOp source, Loader loader) {
   FailureOr<ModelInterface> interface = getModelInterface(source);
   const Profile *profile = getTargetProfile(source);
   if (failed(interface) || !profile)
@@ -83,6 +111,10 @@ FailureOr<MachineModule> MachineModule::create(ModuleOp source) {
     return failure();
   describeTarget(*result.ir, *result.machine, profile->codegen);
   optimizeModule(*result.ir, *result.machine);
+  const llvm::Triple &triple = result.ir->getTargetTriple();
+  bool canFork = !triple.isOSUnknown() && !triple.isOSWindows() && !triple.isWasm();
+  if (loader == Loader::System && canFork && result.usesOpenMP())
+    result.addForkHandler();
   return result;
 }
 
@@ -91,13 +123,35 @@ llvm::Function *MachineModule::define(llvm::IRBuilder<> &builder,
                                       llvm::GlobalValue::LinkageTypes linkage,
                                       llvm::Type *result,
                                       ArrayRef<llvm::Type *> parameters) {
-  auto *function = llvm::Function::Create(
-      llvm::FunctionType::get(result, parameters, /*isVarArg=*/false), linkage,
-      name, *ir);
+  auto *type = llvm::FunctionType::get(result, parameters, /*isVarArg=*/false);
+  auto *function = cast<llvm::Function>(ir->getOrInsertFunction(name, type).getCallee());
+  function->setLinkage(linkage);
   function->setDoesNotThrow();
   describeTarget(*function, *machine);
   builder.SetInsertPoint(llvm::BasicBlock::Create(*context, "", function));
   return function;
+}
+
+/// A child has none of its parent's threads, and libgomp would wait for them for
+/// ever. So they are dismissed before a fork, and the next call starts new ones.
+void MachineModule::addForkHandler() {
+  constexpr int ompPauseSoft = 1;
+  constexpr auto local = llvm::GlobalValue::InternalLinkage;
+  llvm::IRBuilder<> builder(*context);
+  llvm::Type *i32 = builder.getInt32Ty();
+  llvm::PointerType *pointer = builder.getPtrTy();
+  llvm::Value *null = llvm::ConstantPointerNull::get(pointer);
+
+  llvm::Function *handler = define(builder, "threads.dismiss", local, builder.getVoidTy());
+  builder.CreateCall(ir->getOrInsertFunction("omp_pause_resource_all", i32, i32),
+                     builder.getInt32(ompPauseSoft));
+  builder.CreateRetVoid();
+
+  llvm::Function *constructor = define(builder, "threads.watch", local, builder.getVoidTy());
+  builder.CreateCall(ir->getOrInsertFunction("pthread_atfork", i32, pointer, pointer, pointer),
+                     {handler, null, null});
+  builder.CreateRetVoid();
+  llvm::appendToGlobalCtors(*ir, constructor, /*Priority=*/65535);
 }
 
 LogicalResult MachineModule::addPackedFunctions() {

@@ -24,13 +24,24 @@ constexpr llvm::StringLiteral packedRunSymbol = "tosa_compile_run";
 /// A compiled model as optimised LLVM IR for the CPU of its profile.
 class MachineModule {
 public:
-  static mlir::FailureOr<MachineModule> create(mlir::ModuleOp source);
+  /// Only a system's loader runs constructors.
+  enum class Loader { System, Jit };
+  static mlir::FailureOr<MachineModule> create(mlir::ModuleOp source,
+                                               Loader loader = Loader::System);
   MachineModule(MachineModule &&) noexcept;
   ~MachineModule();
 
   const ModelInterface &getInterface() const { return interface; }
+  const llvm::TargetMachine &getMachine() const { return *machine; }
   llvm::Module &getIR() const { return *ir; }
   bool usesOpenMP() const { return ir->getFunction("GOMP_parallel"); }
+
+  /// Adds a function for this CPU, or takes the declaration of that name, and
+  /// moves `builder` into its empty body.
+  llvm::Function *define(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                         llvm::GlobalValue::LinkageTypes linkage,
+                         llvm::Type *result,
+                         llvm::ArrayRef<llvm::Type *> parameters = {});
 
   /// Defines `packedInitSymbol` and `packedRunSymbol`.
   mlir::LogicalResult addPackedFunctions();
@@ -41,12 +52,7 @@ public:
 
 private:
   explicit MachineModule(mlir::Location loc);
-
-  /// Adds a function for this CPU, and moves `builder` into its empty body.
-  llvm::Function *define(llvm::IRBuilder<> &builder, llvm::StringRef name,
-                         llvm::GlobalValue::LinkageTypes linkage,
-                         llvm::Type *result,
-                         llvm::ArrayRef<llvm::Type *> parameters = {});
+  void addForkHandler();
 
   mlir::Location loc;
   ModelInterface interface;
@@ -57,6 +63,10 @@ private:
 
 /// LLVM's middle end, cut down to what each kind of function gains from.
 void optimizeModule(llvm::Module &module, llvm::TargetMachine &machine);
+
+/// Respells LLVM's assembly where GNU's assembler, or LLVM's own, would refuse it.
+std::string makeAssemblyPortable(llvm::StringRef text,
+                                 const llvm::TargetMachine &machine);
 
 } // namespace tosac
 

@@ -1,137 +1,174 @@
+#include "lib/Output/SharedLibrary.h"
+
+#include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
 #include "lib/Output/MachineModule.h"
+#include "lib/Support/Files.h"
 
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Signals.h"
+#include "llvm/Support/StringSaver.h"
 #include "llvm/TargetParser/Host.h"
-#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace tosac;
+using llvm::createStringError;
 
-namespace {
-/// A file that is removed at the end of its scope, or on an interrupt.
-struct LinkerFile {
-  explicit LinkerFile(StringRef extension)
-      : error(llvm::sys::fs::createTemporaryFile("tosa-compile", extension,
-                                                 path)) {
-    if (!error)
-      llvm::sys::RemoveFileOnSignal(path);
-  }
-  LinkerFile(const LinkerFile &) = delete;
-  ~LinkerFile() {
-    if (error)
-      return;
-    llvm::sys::fs::remove(path);
-    llvm::sys::DontRemoveFileOnSignal(path);
-  }
+SmallVector<StringRef> LinkJob::getElfFlags() const {
+  // Two libraries with one prefix must each call their own functions.
+  SmallVector<StringRef> flags{"-Bsymbolic-functions"};
+  // OpenMP's threads and the handler of forks outlive a call.
+  if (usesOpenMP)
+    flags.append({"-z", "nodelete"});
+  return flags;
+}
 
-  SmallString<128> path;
-  std::error_code error;
-};
-} // namespace
+/// The program's path, and its first arguments.
+static llvm::Expected<SmallVector<StringRef>>
+findCCompiler(const llvm::Triple &triple, llvm::StringSaver &saver) {
+  SmallVector<StringRef> names;
+  SmallVector<const char *> words;
+  llvm::Triple here(llvm::Triple::normalize(llvm::sys::getProcessTriple()));
+  std::string chosen = llvm::sys::Process::GetEnv("TOSAC_CC").value_or("");
+  // A path with a space in it needs no quotes.
+  if (llvm::sys::fs::can_execute(chosen))
+    words = {saver.save(chosen).data()};
+  else
+    llvm::cl::TokenizeGNUCommandLine(chosen, saver, words);
 
-static FailureOr<std::string> findLinker(const llvm::Triple &triple,
-                                         Location loc) {
-  SmallVector<std::string> names;
-  if (std::optional<std::string> chosen =
-          llvm::sys::Process::GetEnv("TOSAC_CC"))
-    names = {*chosen};
+  if (!words.empty())
+    names = {words.front()};
   else if (!triple.isOSLinux())
-    return emitError(loc) << "cannot link a shared library for '"
-                          << triple.str() << "'; use --emit=object";
-  else if (triple.getArch() ==
-           llvm::Triple(llvm::sys::getProcessTriple()).getArch())
+    return createStringError("cannot link a shared library for '" + triple.str() +
+                             "'; use --emit=object, or name a C compiler for it in TOSAC_CC");
+  else if (triple.getArch() == here.getArch() &&
+           triple.getEnvironment() == here.getEnvironment())
     names = {"cc", "gcc", "clang", "clang-22"};
   else
-    names = {
-        (triple.getArchName() + "-" + triple.getOSAndEnvironmentName() + "-gcc")
-            .str()};
-  for (const std::string &name : names)
-    if (!name.empty())
-      if (llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name))
-        return *path;
-  return emitError(loc) << "cannot find '" << names.front()
-                        << "' to link the shared library; install it, name "
-                           "another C compiler in TOSAC_CC, or use "
-                           "--emit=object";
+    names = {saver.save(triple.getArchName() + "-" +
+                        triple.getOSAndEnvironmentName() + "-gcc")};
+  for (StringRef name : names) {
+    if (name.empty())
+      continue;
+    if (llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name)) {
+      SmallVector<StringRef> command{saver.save(*path)};
+      llvm::append_range(command, ArrayRef(words).drop_front(!words.empty()));
+      return command;
+    }
+  }
+  return createStringError("cannot find '" + names.front() +
+                           "' to link the shared library; install it, name "
+                           "another C compiler in TOSAC_CC, or use --emit=object");
 }
 
-static std::error_code writeObjectFile(StringRef path, ArrayRef<char> bytes) {
-  std::error_code error;
-  llvm::raw_fd_ostream file(path, error);
-  if (error)
-    return error;
-  file.write(bytes.data(), bytes.size());
-  file.close();
-  error = file.error();
-  file.clear_error();
-  return error;
-}
+llvm::Error tosac::linkWithCCompiler(const LinkJob &job) {
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  llvm::Expected<SmallVector<StringRef>> command = findCCompiler(job.triple, saver);
+  if (!command)
+    return command.takeError();
+  command->append({"-shared", "-o", job.library, job.object});
+  if (job.triple.isOSBinFormatELF()) {
+    for (StringRef flag : job.getElfFlags())
+      command->append({"-Xlinker", flag});
+    command->append({"-Wl,--as-needed", "-lm"});
+  }
+  if (job.usesOpenMP)
+    command->push_back("-lgomp");
 
-static LogicalResult runLinker(ArrayRef<StringRef> command, StringRef logPath,
-                               Location loc) {
+  llvm::Expected<TemporaryFile> log = TemporaryFile::create("the linker", "txt");
+  if (!log)
+    return log.takeError();
   std::string reason;
-  if (llvm::sys::ExecuteAndWait(command.front(), command, std::nullopt,
-                                {StringRef(), logPath, logPath}, 0, 0,
+  if (llvm::sys::ExecuteAndWait(command->front(), *command, std::nullopt,
+                                {StringRef(), log->getPath(), log->getPath()}, 0, 0,
                                 &reason) == 0)
-    return success();
-  if (auto log = llvm::MemoryBuffer::getFile(logPath))
-    reason += (*log)->getBuffer().take_front(2000).rtrim();
-  return emitError(loc) << "'" << command.front()
-                        << "' could not link the shared library; name another "
-                           "C compiler in TOSAC_CC, or use --emit=object: "
-                        << reason;
+    return llvm::Error::success();
+  if (auto text = llvm::MemoryBuffer::getFile(log->getPath()))
+    reason += (*text)->getBuffer().take_front(2000).rtrim();
+  return createStringError("'" + command->front() +
+                           "' could not link the shared library; name another C "
+                           "compiler in TOSAC_CC, or use --emit=object: " + reason);
 }
 
-static LogicalResult refuseTemporary(Location loc, std::error_code error) {
-  return emitError(loc) << "cannot use a temporary file for the linker: "
-                        << error.message()
-                        << "; set TMPDIR to a writable folder with room";
+static void addDescription(MachineModule &machine) {
+  llvm::IRBuilder<> builder(machine.getIR().getContext());
+  machine.define(builder, "tosa_compile_describe",
+                 llvm::GlobalValue::ExternalLinkage, builder.getPtrTy());
+  llvm::json::Value description = describeInterface(machine.getInterface());
+  builder.CreateRet(builder.CreateGlobalString(
+      llvm::formatv("{0}", description).str(), "description"));
 }
 
-static LogicalResult linkInto(StringRef libraryPath, ModuleOp module) {
-  Location loc = module.getLoc();
+/// Lets the library be linked without glibc's files at hand, and so without
+/// versions on its symbols.
+static void addGlibcAdapters(MachineModule &machine) {
+  llvm::Module &ir = machine.getIR();
+  llvm::IRBuilder<> builder(ir.getContext());
+  llvm::PointerType *pointer = builder.getPtrTy();
+  auto forward = [&](StringRef from, StringRef to, llvm::Type *result,
+                     llvm::Type *third, ArrayRef<llvm::Value *> more) {
+    llvm::Function *function =
+        machine.define(builder, from, llvm::GlobalValue::InternalLinkage, result,
+                       {pointer, pointer, third});
+    auto arguments = llvm::to_vector_of<llvm::Value *>(llvm::make_pointer_range(function->args()));
+    llvm::append_range(arguments, more);
+    auto *type = llvm::FunctionType::get(
+        result, llvm::map_to_vector(arguments, std::mem_fn(&llvm::Value::getType)),
+        /*isVarArg=*/false);
+    llvm::CallInst *call = builder.CreateCall(ir.getOrInsertFunction(to, type), arguments);
+    call->setTailCall();
+    builder.CreateRet(call);
+  };
+  // glibc has this one only in a static library.
+  if (ir.getFunction("pthread_atfork"))
+    forward("pthread_atfork", "__register_atfork", builder.getInt32Ty(), pointer,
+            llvm::ConstantPointerNull::get(pointer));
+  // With no version named, memcpy is an old one that uses no wide vectors.
+  if (ir.getTargetTriple().isX86_64())
+    forward("memcpy", "memmove", pointer, builder.getIntPtrTy(ir.getDataLayout()), {});
+}
+
+static llvm::Error linkObject(const MachineModule &machine, ArrayRef<char> bytes,
+                              function_ref<llvm::Error(const LinkJob &)> link,
+                              raw_ostream &os) {
+  auto object = TemporaryFile::create("the linker", "o", {bytes.data(), bytes.size()});
+  if (!object)
+    return object.takeError();
+  auto library = TemporaryFile::create("the linker", "so");
+  if (!library)
+    return library.takeError();
+  if (llvm::Error error = link({machine.getIR().getTargetTriple(), object->getPath(),
+                                library->getPath(), machine.usesOpenMP()}))
+    return error;
+  auto linked = llvm::MemoryBuffer::getFile(library->getPath());
+  if (!linked || (*linked)->getBufferSize() == 0)
+    return createStringError("the linker wrote no library; check TOSAC_CC, or use --emit=object");
+  os << (*linked)->getBuffer();
+  return llvm::Error::success();
+}
+
+LogicalResult tosac::linkSharedLibrary(ModuleOp module,
+                                       function_ref<llvm::Error(const LinkJob &)> link,
+                                       raw_ostream &os) {
   FailureOr<MachineModule> machine = MachineModule::create(module);
-  if (failed(machine))
+  if (failed(machine) || failed(machine->addPackedFunctions()))
     return failure();
-  FailureOr<std::string> linker =
-      findLinker(machine->getIR().getTargetTriple(), loc);
-  if (failed(linker))
-    return failure();
+  addDescription(*machine);
+  if (machine->getIR().getTargetTriple().isOSGlibc() && !machine->getIR().getTargetTriple().isMusl())
+    addGlibcAdapters(*machine);
   FailureOr<SmallVector<char, 0>> bytes =
       machine->generate(llvm::CodeGenFileType::ObjectFile);
   if (failed(bytes))
     return failure();
-
-  LinkerFile object("o"), log("txt");
-  if (object.error || log.error)
-    return refuseTemporary(loc, object.error ? object.error : log.error);
-  if (std::error_code error = writeObjectFile(object.path, *bytes))
-    return refuseTemporary(loc, error);
-
-  SmallVector<StringRef> command{*linker,     "-shared",   "-o",
-                                 libraryPath, object.path, "-Wl,--as-needed",
-                                 "-lm"};
-  // OpenMP's threads outlive a call, so its library must never be unloaded.
-  if (machine->usesOpenMP())
-    command.append({"-lgomp", "-Wl,-z,nodelete"});
-  return runLinker(command, log.path, loc);
+  if (llvm::Error error = linkObject(*machine, *bytes, link, os))
+    return emitError(module.getLoc(), llvm::toString(std::move(error)));
+  return success();
 }
 
 LogicalResult tosac::emitSharedLibrary(ModuleOp module, raw_ostream &os) {
-  LinkerFile library("so");
-  if (library.error)
-    return refuseTemporary(module.getLoc(), library.error);
-  if (failed(linkInto(library.path, module)))
-    return failure();
-  auto linked = llvm::MemoryBuffer::getFile(library.path);
-  if (!linked)
-    return refuseTemporary(module.getLoc(), linked.getError());
-  os << (*linked)->getBuffer();
-  return success();
+  return linkSharedLibrary(module, linkWithCCompiler, os);
 }
