@@ -26,6 +26,7 @@ void tosac::buildCodegenStage(OpPassManager &pm,
 
   pm.addPass(createLowerBuffersPass());
   pm.addPass(createEmulateNarrowFloatsPass());
+  pm.addPass(createLegalizeMathPass());
   pm.addPass(createLowerToLLVMPass({.size = options.size}));
   pm.addPass(createCheckCodegenPass());
 }

@@ -88,6 +88,7 @@ static LogicalResult bufferizeBody(func::FuncOp run) {
   });
   if (check.wasInterrupted())
     return failure();
+  cutUpdateChains(run);
   bufferization::BufferizationState state;
   return bufferization::runOneShotBufferize(run, options, state);
 }

@@ -40,6 +40,9 @@ mlir::FailureOr<mlir::func::FuncOp> lowerBoundary(mlir::func::FuncOp entry,
 mlir::LogicalResult lowerCustomOps(mlir::func::FuncOp run, ConstantPool &pool,
                                    ModelInterface &interface);
 
+/// Keeps the time that bufferization takes in step with the model.
+void cutUpdateChains(mlir::func::FuncOp run);
+
 /// Gives each memref that control flow carries or selects a buffer of its own.
 mlir::LogicalResult pinCarriedBuffers(mlir::func::FuncOp run);
 

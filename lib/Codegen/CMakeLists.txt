@@ -10,11 +10,13 @@ tosac_add_library(Codegen
     Dialects.cpp
     EmulateNarrowFloats.cpp
     FlattenModel.cpp
+    LegalizeMath.cpp
     LowerBuffers.cpp
     LowerToLLVM.cpp
     LowerToLoops.cpp
     PlanArena.cpp
     Statuses.cpp
     TimeSteps.cpp
+    UpdateChains.cpp
   LINK
     TosacDialect TosacKernels TosacLowering TosacSupport TosacTarget)

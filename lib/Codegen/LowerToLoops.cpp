@@ -94,6 +94,18 @@ static LogicalResult expandLoopNest(linalg::LinalgOp op) {
   return success();
 }
 
+/// Whether `loop` only computes, loads and stores, as a scatter does.
+static bool isPlainLoop(scf::ForOp loop) {
+  WalkResult search = loop.walk([](Operation *op) {
+    bool isPlain =
+        isa<memref::LoadOp, memref::StoreOp>(op) ||
+        (llvm::none_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>) &&
+         llvm::none_of(op->getResultTypes(), llvm::IsaPred<MemRefType>));
+    return isPlain ? WalkResult::advance() : WalkResult::interrupt();
+  });
+  return loop.getNumResults() == 0 && !search.wasInterrupted();
+}
+
 static LogicalResult lowerToLoops(ModuleOp module, bool vectorize) {
   FailureOr<BufferizedModel> model = getBufferizedModel(module);
   if (failed(model))
@@ -106,7 +118,11 @@ static LogicalResult lowerToLoops(ModuleOp module, bool vectorize) {
   });
   SmallVector<linalg::LinalgOp> nests;
   model->run.walk([&](linalg::LinalgOp op) { nests.push_back(op); });
-  Builder builder(module.getContext());
+  // LLVM's time grows faster than the number of loops in one function.
+  size_t functions = nests.size();
+  for (auto loop : llvm::make_early_inc_range(model->run.getOps<scf::ForOp>()))
+    if (isPlainLoop(loop))
+      outlineLoopNest(loop, "loops." + std::to_string(functions++));
   for (auto [index, nest] : llvm::enumerate(nests)) {
     if (func::FuncOp function =
             outlineLoopNest(nest, "loops." + std::to_string(index))) {

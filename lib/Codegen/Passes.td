@@ -87,6 +87,18 @@ def EmulateNarrowFloatsPass
   let dependentDialects = ["mlir::arith::ArithDialect"];
 }
 
+def LegalizeMathPass : Pass<"tosac-legalize-math", "mlir::ModuleOp"> {
+  let summary = "Keep float arithmetic to its own precision and to C99's library";
+  let description = [{
+    Needs floats of f32 and f64 only. Rewrites the Math ops for which LLVM would
+    call a function that C99 lacks. On x87, stores each result to round it.
+  }];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect", "mlir::LLVM::LLVMDialect",
+    "mlir::math::MathDialect"
+  ];
+}
+
 def LowerBuffersPass : Pass<"tosac-lower-buffers", "mlir::ModuleOp"> {
   let summary = "Turn memrefs into bare pointers";
   let description = [{

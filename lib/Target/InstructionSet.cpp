@@ -74,12 +74,18 @@ constexpr std::array<const DotInstruction *, 3> kDotPrimitives[] = {
 constexpr struct {
   Ability ability;
   CpuFamily family;
-  /// Empty if the whole family has the ability.
+  /// Empty if the whole family has the ability; after "-", one that it lacks.
   StringRef feature;
 } kAbilities[] = {
     {Ability::RowShuffles, CpuFamily::X86, "avx2"},
     {Ability::TableLookups, CpuFamily::AArch64, "neon"},
     {Ability::EvenLaneProducts, CpuFamily::X86},
+    {Ability::FastFloats, CpuFamily::X86, "sse2"},
+    {Ability::FastFloats, CpuFamily::AArch64, "fp-armv8"},
+    {Ability::FastFloats, CpuFamily::Arm, "neon"},
+    {Ability::FastFloats, CpuFamily::RiscV, "f"},
+    {Ability::FastFloats, CpuFamily::Other},
+    {Ability::ExcessPrecision, CpuFamily::X86, "-sse2"},
 };
 
 } // namespace
@@ -102,10 +108,12 @@ static CpuFamily getFamily(const CodegenProfile &cpu) {
 InstructionSet::InstructionSet(const CodegenProfile &cpu)
     : cpu(cpu), pointerBits(llvm::Triple(cpu.triple).isArch32Bit() ? 32 : 64) {
   CpuFamily family = getFamily(cpu);
-  for (const auto &row : kAbilities)
-    if (row.family == family &&
-        (row.feature.empty() || hasFeature(cpu, row.feature)))
-      abilities |= 1u << int(row.ability);
+  for (auto [ability, owner, feature] : kAbilities) {
+    bool isWanted = !feature.consume_front("-");
+    if (owner == family &&
+        (feature.empty() || hasFeature(cpu, feature) == isWanted))
+      abilities |= 1u << int(ability);
+  }
 }
 
 const DotInstruction &InstructionSet::getDot(DotOperands operands) const {

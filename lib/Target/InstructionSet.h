@@ -63,6 +63,11 @@ enum class Ability {
   TableLookups,
   /// The only 64-bit products are those of every other 32-bit lane.
   EvenLaneProducts,
+  /// Every CPU of this kind has floats, and multiplies and adds them at least
+  /// as fast as 32-bit integers.
+  FastFloats,
+  /// Floats in registers keep more bits than their type has.
+  ExcessPrecision,
 };
 
 /// The instructions of a CPU whose profile has been checked.

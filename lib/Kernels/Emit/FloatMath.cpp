@@ -139,12 +139,17 @@ static Value emitBound(VectorBuilder &e, Operation *prototype, Value x,
 /// Exporters write squares and cubes as powers. Each product adds half a unit
 /// in the last place, and the specification allows at least two.
 static Value emitSmallPower(VectorBuilder &e, Value x, Value exponent) {
-  APFloat value(0.0);
-  if (!matchPattern(exponent, m_ConstantFloat(&value)) ||
-      (!value.isExactlyValue(2) && !value.isExactlyValue(3)))
+  APFloat real(0.0);
+  APInt whole;
+  double power = matchPattern(exponent, m_ConstantFloat(&real))
+                     ? real.convertToDouble()
+                 : matchPattern(exponent, m_ConstantInt(&whole))
+                     ? whole.signedRoundToDouble()
+                     : 0;
+  if (power != 2 && power != 3)
     return nullptr;
   Value square = e.make<arith::MulFOp>(x, x);
-  return value.isExactlyValue(2) ? square : e.make<arith::MulFOp>(square, x);
+  return power == 2 ? square : e.make<arith::MulFOp>(square, x);
 }
 
 Value emitFloatMath(VectorBuilder &e, Operation *prototype,
@@ -153,7 +158,7 @@ Value emitFloatMath(VectorBuilder &e, Operation *prototype,
   if (isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
           arith::MinNumFOp>(prototype))
     return emitBound(e, prototype, x, operands[1]);
-  if (isa<math::PowFOp>(prototype))
+  if (isa<math::PowFOp, math::FPowIOp>(prototype))
     return emitSmallPower(e, x, operands[1]);
   if (!getElementTypeOrSelf(x).isF32())
     return nullptr;

@@ -122,8 +122,9 @@ Value LoopNest::emitReductionAcrossLanes() {
       Value low = k.slice(running, 0, half);
       running = combine(low, k.slice(running, half, half));
     } else {
-      SmallVector<int32_t> swap{int32_t(half), int32_t(1 ^ half),
-                                int32_t(2 ^ half), int32_t(3 ^ half)};
+      SmallVector<int32_t> swap;
+      for (int32_t lane = 0; lane < std::min<int64_t>(lanes.count, 4); ++lane)
+        swap.push_back(lane ^ half);
       running = combine(running,
                         k.make<LLVM::ShuffleVectorOp>(running, running, swap));
     }

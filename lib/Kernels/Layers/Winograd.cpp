@@ -7,6 +7,10 @@
 // times the result. Their transformed inputs and weights are at most 4 * 128
 // and 9 * 255, which fit i16. Sums may wrap on the way, so the result is exact
 // as long as four times it fits in i32.
+//
+// A float on the way can be 16 times the direct kernel's largest. So inputs and
+// weights are each taken at a quarter, and the result times 16, which changes
+// no rounding above the subnormals.
 
 #include "lib/Kernels/Layers/Winograd.h"
 
@@ -64,8 +68,17 @@ Winograd::Winograd(KernelBuilder &k, const LayerPlan &plan, WeightStore &store)
 
 void Winograd::transformPatch(Pointer patch, Pointer destination) {
   auto transform = [&](ArrayRef<Value> d) {
-    return Values{k.subtract(d[0], d[2]), k.add(d[1], d[2]),
-                  k.subtract(d[2], d[1]), k.subtract(d[1], d[3])};
+    if (!c.isFloat)
+      return Values{k.subtract(d[0], d[2]), k.add(d[1], d[2]),
+                    k.subtract(d[2], d[1]), k.subtract(d[1], d[3])};
+    Value quarter = k.real(d[0].getType(), 0.25),
+          less = k.real(d[0].getType(), -0.25);
+    Value second = k.make<arith::MulFOp>(d[1], quarter),
+          lessThird = k.make<arith::MulFOp>(d[2], less);
+    return Values{k.multiplyAdd(d[0], quarter, lessThird),
+                  k.subtract(second, lessThird),
+                  k.multiplyAdd(d[2], quarter, k.make<arith::NegFOp>(second)),
+                  k.multiplyAdd(d[3], less, second)};
   };
   int64_t lanes = std::min<int64_t>(k.machine.cpu.vectorBits /
                                         dot.input.getIntOrFloatBitWidth(),
@@ -168,11 +181,11 @@ void Winograd::finishPatch(Index pixel, Pointer sums, const Panel &panel) {
     }
     for (int x : {0, 1}) {
       for (auto [y, value] : llvm::enumerate(transform(narrowed[x]))) {
-        Value sum =
-            c.isFloat
-                ? value
-                : k.make<arith::ShRSIOp>(value, k.integer(value.getType(), 2));
-        outputs[2 * y + x].push_back(k.add(sum, start));
+        Type type = value.getType();
+        outputs[2 * y + x].push_back(
+            c.isFloat ? k.multiplyAdd(value, k.real(type, 16), start)
+                      : k.add(k.make<arith::ShRSIOp>(value, k.integer(type, 2)),
+                              start));
       }
     }
   }

@@ -10,7 +10,9 @@ static constexpr int64_t kMaxUnrolledColumns = 16;
 /// sum. Layers/Depthwise.cpp says when floats can sum integers.
 static Dot chooseDepthwiseDot(const Machine &machine, const Contraction &c) {
   Dot dot = Dot::forFloats(machine);
-  if (!c.isFloat && (machine.preferSize || c.largestSum() >= 1 << 22)) {
+  if (!c.isFloat &&
+      (machine.preferSize || !machine.isa.has(Ability::FastFloats) ||
+       c.largestSum() >= 1 << 22)) {
     dot.weight = dot.sum = IntegerType::get(machine.context, 32);
     dot.input = IntegerType::get(machine.context, c.inputBits);
     dot.keepWeightsNarrow(c.weightZeroPoint);

@@ -4,7 +4,7 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-/// `G w G'` for floats and `(2G) w (2G)'` for integers, as
+/// `G w G' / 4` for floats and `(2G) w (2G)'` for integers, as
 /// [position][input channel]. Layers/Winograd.cpp has the method.
 template <typename Number>
 static std::vector<Number> transformFilter(const std::vector<Number> &filter) {
@@ -27,7 +27,7 @@ static std::vector<Number> transformFilter(const std::vector<Number> &filter) {
              1);
     for (int position = 0; position < kPositions; ++position)
       transformed[position * channels + channel] =
-          Number(square[position] / (kIsFloat ? 4 : 1));
+          Number(square[position] / (kIsFloat ? 16 : 1));
   }
   return transformed;
 }

@@ -1,11 +1,13 @@
 #include "lib/Target/Profile/Cpu.h"
 
+#include "lib/Support/Files.h"
 #include "lib/Target/InstructionSet.h"
 
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/Triple.h"
@@ -65,6 +67,83 @@ static SmallVector<StringRef> getAbiNames(const llvm::Triple &triple) {
   return {};
 }
 
+/// The feature without which the ABI has nowhere to pass floats, if any.
+static StringRef getAbiFeature(const llvm::Triple &triple, StringRef abi) {
+  if (triple.isRISCV() && (abi.ends_with("f") || abi.ends_with("d")))
+    return abi.take_back();
+  return (triple.isARM() || triple.isThumb()) && triple.isHardFloatABI()
+             ? "fpregs"
+             : "";
+}
+
+static void checkAbi(const CodegenProfile &codegen,
+                     const llvm::MCSubtargetInfo &cpu, const Json &place,
+                     JsonReader &reader) {
+  const llvm::Triple &triple = cpu.getTargetTriple();
+  StringRef needed = getAbiFeature(triple, codegen.abi);
+  if (needed.empty() || hasCpuFeature(cpu, needed))
+    return;
+  if (triple.isRISCV())
+    return reader.fail(place, "the ABI " + quote(codegen.abi) +
+                                  " needs the feature " + quote(needed) +
+                                  "; add it to \"features\", which replaces "
+                                  "the inherited list, or set \"abi\" to " +
+                                  quote(StringRef(codegen.abi).drop_back()));
+  reader.fail(place, "the hard-float ABI of " + quote(codegen.triple) +
+                         " needs an FPU, which the CPU " + quote(codegen.cpu) +
+                         " lacks; add one to \"features\", or drop the 'hf' "
+                         "from the triple");
+}
+
+/// A feature can bring in a later Arm architecture than the CPU's,
+/// whose instructions LLVM then uses everywhere.
+static void checkArmArchitecture(const CodegenProfile &codegen,
+                                 const Json &block, JsonReader &reader) {
+  llvm::Triple triple(codegen.triple);
+  if (!triple.isARM() && !triple.isThumb())
+    return;
+  std::unique_ptr<llvm::MCSubtargetInfo> own =
+      createSubtarget(triple, codegen.cpu);
+  auto goesBeyond = [&](const llvm::MCSubtargetInfo &other) {
+    return llvm::any_of(
+        ArrayRef<StringRef>{"v6", "v6m", "v7", "v8m", "v8m.main", "v8.1m.main"},
+        [&](StringRef version) {
+          return hasCpuFeature(other, version) && !hasCpuFeature(*own, version);
+        });
+  };
+  for (auto [index, feature] : llvm::enumerate(codegen.features))
+    if (goesBeyond(*createSubtarget(triple, codegen.cpu, feature)))
+      return reader.fail(block.find("features")->children()[index],
+                         "the feature " + quote(feature) +
+                             " belongs to a later architecture than the CPU " +
+                             quote(codegen.cpu) + " of " +
+                             quote(codegen.triple) +
+                             "; set \"features\" to a list without it");
+}
+
+/// The features of a shipped profile describe its own CPU. Under another name
+/// they stay only if that CPU has them. RISC-V's names do not say what it has.
+static void checkInheritedFeatures(const CodegenProfile &codegen,
+                                   const Json &block, JsonReader &reader) {
+  llvm::Triple triple(codegen.triple);
+  const Json *features = block.find("features"), *name = block.find("cpu");
+  if (!features || !name || features->file() == name->file() ||
+      codegen.cpu == "generic" || triple.isRISCV())
+    return;
+  std::optional<std::string> shipped =
+      llvm::expectedToOptional(findDataFolder("targets"));
+  if (llvm::sys::path::parent_path(features->file()) != shipped)
+    return;
+  std::unique_ptr<llvm::MCSubtargetInfo> own =
+      createSubtarget(triple, codegen.cpu);
+  for (StringRef feature : codegen.features)
+    if (feature.consume_front("+") && !hasCpuFeature(*own, feature))
+      return reader.fail(*name, "the CPU " + quote(codegen.cpu) +
+                                    " lacks the inherited feature " +
+                                    quote(feature) +
+                                    "; set \"features\" to what it has");
+}
+
 void checkCpu(const CodegenProfile &codegen, const Json &block,
               JsonReader &reader) {
   auto place = [&](StringRef key) -> const Json & {
@@ -121,6 +200,9 @@ void checkCpu(const CodegenProfile &codegen, const Json &block,
                                          " cannot run the 64-bit code of " +
                                          quote(codegen.triple) +
                                          "; change one of them");
+  checkArmArchitecture(codegen, block, reader);
+  checkInheritedFeatures(codegen, block, reader);
+  checkAbi(codegen, *cpu, place(triple.isRISCV() ? "abi" : "triple"), reader);
   if (llvm::Error error = checkDot(codegen))
     reader.fail(place("dot"), llvm::toString(std::move(error)));
 }

@@ -95,6 +95,31 @@ def wide_sum_graph(name, channels, side):
     return g
 
 
+def reduction_graphs():
+    """Rows that are shorter than a register, fill some, or end in an overlap."""
+    for width in (4, 5, 10, 37):
+        for dtype in ("i32", "f32"):
+            g = Graph(f"sum{width}_{dtype}", np.random.default_rng(width))
+            x = g.input(g.rng.integers(-99, 99, (3, width)), dtype)
+            g.outputs += [g.reduce(name, x, 1) for name in ("sum", "max")]
+            yield g
+
+
+def extreme_graphs():
+    """3x3 layers whose bound is just finite, with the signs that Winograd's method adds up."""
+    largest = np.finfo(np.float32).max
+    for name, signs in (("even", [1, 1, 1, 1]), ("pairs", [1, 1, -1, -1]), ("odd", [1, -1, 1, -1])):
+        g = Graph(name, np.random.default_rng(0))
+        image = np.tile(np.outer(signs, signs), (2, 2))[None, :, :, None] * np.full(16, largest)
+        weights = g.rng.uniform(0.5, 0.9, (16, 3, 3, 16)) / 144
+        weights[8:, 1] = weights[8:, :, 1] = 0
+        operands = [g.input(image, "f32"), g.constant(weights, "f32")]
+        operands += [g.constant(0, "f32") for _ in range(3)]
+        window = {"pad": array(1, 1, 1, 1), "stride": array(1, 1), "dilation": array(1, 1)}
+        g.outputs.append(g.op("conv2d", operands, image.shape, "f32", acc_type="f32", **window))
+        yield g
+
+
 def arithmetic_graphs():
     """Every form of rescale at its thresholds, adds of all bytes, tables and wide sums."""
     yield from table_graphs()
@@ -110,7 +135,14 @@ def arithmetic_graphs():
         yield g
 
 
+SUITES = {
+    "layers": layer_graphs,
+    "arithmetic": arithmetic_graphs,
+    "reductions": reduction_graphs,
+    "extremes": extreme_graphs,
+}
+
 if __name__ == "__main__":
-    graphs = list({"layers": layer_graphs, "arithmetic": arithmetic_graphs}[sys.argv[1]]())
+    graphs = list(SUITES[sys.argv[1]]())
     problems = check(graphs, sys.argv[2:])
     sys.exit("\n".join(f"{name}: {problem}" for name, problem in problems.items()) or None)

@@ -1,11 +1,14 @@
 """Sweeps exp, tanh, erf and small powers over all magnitudes of f32, against f64.
 
+float_functions.py COMPILER [FLAG...]
+
 Each must be within 3 units in the last place, which is inside the specification's bounds.
 """
 
 import math
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -31,8 +34,9 @@ for name, function in FUNCTIONS.items():
       %y = tosa.{name} : ({types}) -> {tensor}
       return %y : {tensor}
     }}"""
-    command = ["tosa-compile", "-", "--run", "--input=x.npy", "--output=y.npy"]
-    subprocess.run(command, input=model, text=True, check=True)
+    Path("model.mlir").write_text(model)
+    command = [*sys.argv[1:], "model.mlir", "--run", "--input=x.npy", "--output=y.npy"]
+    subprocess.run(command, check=True)
     actual = np.load("y.npy")
     with np.errstate(all="ignore"):
         exact = function(x.astype(np.float64))
