@@ -9,16 +9,23 @@ usage() {
   sed -n '2,/^[^#]/s/^# \?//p' "$0"
 }
 
-need_packages() {
+# Prints those of the given Debian packages that are not installed.
+missing_packages() {
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian; going on as if the equivalents of these are installed: $*" >&2
     return
   fi
-  local package missing=() as_root=()
+  local package absent=()
   for package in "$@"; do
     [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
-      missing+=("$package")
+      absent+=("$package")
   done
+  echo "${absent[*]}"
+}
+
+need_packages() {
+  local missing as_root=()
+  read -ra missing <<<"$(missing_packages "$@")"
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then

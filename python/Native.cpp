@@ -1,0 +1,174 @@
+// Calls a shared library that tosa-compile wrote. The compiler itself runs in a
+// process of its own, so nothing here needs LLVM.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <dlfcn.h>
+#include <memory>
+#include <mutex>
+
+namespace nb = nanobind;
+
+namespace {
+
+using Array = nb::ndarray<nb::ro, nb::device::cpu>;
+using DenseArray = nb::ndarray<nb::ro, nb::device::cpu, nb::c_contig>;
+
+/// A shape, DLPack's code for the kind of element, and the element's bits.
+using Layout = std::tuple<std::vector<int64_t>, uint8_t, uint8_t>;
+
+class Library {
+public:
+  explicit Library(const nb::bytes &path)
+      : handle(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL), dlclose) {
+    if (!handle)
+      refuse();
+    find("tosa_compile_describe", describe);
+    find("tosa_compile_init", initialize);
+    find("tosa_compile_run", run);
+  }
+
+  const char *(*describe)() = nullptr;
+  void (*initialize)(void *arena) = nullptr;
+  int (*run)(void *const *buffers) = nullptr;
+
+private:
+  [[noreturn]] static void refuse() {
+    PyErr_Format(PyExc_OSError, "%s", dlerror());
+    throw nb::python_error();
+  }
+
+  template <typename Function>
+  void find(const char *name, Function *&function) {
+    function = reinterpret_cast<Function *>(dlsym(handle.get(), name));
+    if (!function)
+      refuse();
+  }
+
+  std::unique_ptr<void, int (*)(void *)> handle;
+};
+
+bool hasLayout(const DenseArray &array, const Layout &layout) {
+  const auto &[shape, code, bits] = layout;
+  return array.dtype() == nb::dlpack::dtype{code, bits, 1} &&
+         std::equal(shape.begin(), shape.end(), array.shape_ptr(),
+                    array.shape_ptr() + array.ndim()) &&
+         reinterpret_cast<uintptr_t>(array.data()) % (bits / 8) == 0;
+}
+
+/// A library with an arena. Its calls take turns.
+class Instance {
+public:
+  /// Each of `makers` returns a new array for one output.
+  Instance(const Library &library, size_t arenaBytes,
+           std::vector<Layout> inputs, std::vector<nb::object> makers)
+      : library(library), inputs(std::move(inputs)), makers(std::move(makers)),
+        arena(std::aligned_alloc(alignment,
+                                 (arenaBytes / alignment + 1) * alignment),
+              std::free) {
+    if (!arena)
+      throw std::bad_alloc();
+    library.initialize(arena.get());
+  }
+
+  /// The list of outputs, or the model's status if it failed. None, and no
+  /// call, unless every argument can be read in place as its input.
+  nb::object call(const nb::tuple &arguments) {
+    if (arguments.size() != inputs.size())
+      return nb::none();
+    std::vector<DenseArray> arrays;
+    std::vector<void *> buffers;
+    arrays.reserve(inputs.size() + makers.size());
+    buffers.reserve(1 + inputs.size() + makers.size());
+    buffers.push_back(arena.get());
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      DenseArray &array = arrays.emplace_back();
+      if (!nb::try_cast(arguments[index], array, /*convert=*/false) ||
+          !array.is_valid() || !hasLayout(array, inputs[index]))
+        return nb::none();
+    }
+    nb::list outputs;
+    for (const nb::object &make : makers) {
+      nb::object output = make();
+      arrays.push_back(nb::cast<DenseArray>(output, /*convert=*/false));
+      outputs.append(output);
+    }
+    for (const DenseArray &array : arrays)
+      buffers.push_back(const_cast<void *>(array.data()));
+
+    int status;
+    {
+      nb::gil_scoped_release released;
+      std::lock_guard turn(mutex);
+      status = library.run(buffers.data());
+    }
+    return status == 0 ? nb::object(outputs) : nb::int_(status);
+  }
+
+  void reset() {
+    std::lock_guard turn(mutex);
+    library.initialize(arena.get());
+  }
+
+  void copyStateFrom(Instance &other, size_t bytes) {
+    std::scoped_lock turns(mutex, other.mutex);
+    std::memcpy(arena.get(), other.arena.get(), bytes);
+  }
+
+private:
+  static constexpr size_t alignment = 64;
+
+  const Library &library;
+  std::vector<Layout> inputs;
+  std::vector<nb::object> makers;
+  std::unique_ptr<void, void (*)(void *)> arena;
+  std::mutex mutex;
+};
+
+/// NumPy's view of an array's elements as unsigned integers, since it lacks
+/// some of DLPack's types, and the code of their real kind.
+nb::tuple viewBits(nb::handle object) {
+  Array array;
+  if (!nb::try_cast(object, array, /*convert=*/false) || !array.is_valid())
+    throw nb::type_error(
+        "it does not lend its memory on the CPU through DLPack");
+  nb::dlpack::dtype type = array.dtype();
+  uint8_t code =
+      std::exchange(type.code, uint8_t(nb::dlpack::dtype_code::UInt));
+  std::vector<size_t> shape(array.shape_ptr(),
+                            array.shape_ptr() + array.ndim());
+  auto kept = std::make_unique<Array>(array);
+  nb::capsule owner(kept.get(), [](void *held) noexcept {
+    delete static_cast<Array *>(held);
+  });
+  kept.release();
+  return nb::make_tuple(
+      nb::ndarray<nb::numpy, nb::ro>(array.data(), shape.size(), shape.data(),
+                                     owner, array.stride_ptr(), type),
+      code);
+}
+
+} // namespace
+
+NB_MODULE(_native, module) {
+  using Released = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<Library>(module, "Library")
+      .def(nb::init<const nb::bytes &>())
+      .def("describe",
+           [](const Library &library) { return library.describe(); });
+  nb::class_<Instance>(module, "Instance")
+      .def(nb::init<const Library &, size_t, std::vector<Layout>,
+                    std::vector<nb::object>>(),
+           nb::keep_alive<1, 2>())
+      .def("call", &Instance::call)
+      .def("reset", &Instance::reset, Released())
+      .def("copy_state_from", &Instance::copyStateFrom, Released());
+  module.def("view_bits", viewBits);
+}

@@ -1,0 +1,23 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+class Library:
+    def __init__(self, path: bytes, /) -> None: ...
+    def describe(self) -> str: ...
+
+class Instance:
+    def __init__(
+        self,
+        library: Library,
+        arena_bytes: int,
+        inputs: Sequence[tuple[Sequence[int], int, int]],
+        makers: Sequence[Callable[[], NDArray[Any]]],
+        /,
+    ) -> None: ...
+    def call(self, arguments: tuple[object, ...], /) -> list[NDArray[Any]] | int | None: ...
+    def reset(self) -> None: ...
+    def copy_state_from(self, other: Instance, size: int, /) -> None: ...
+
+def view_bits(array: object, /) -> tuple[NDArray[Any], int]: ...
