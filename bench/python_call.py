@@ -1,10 +1,11 @@
-"""Times one call of a tiny model from Python and from C, and prints the difference.
+"""Takes the CPU time of a tiny model's call from Python and from C, and prints the difference.
 
 Run it with a Python that has the wheel, and with `cc` on PATH.
 """
 
 import subprocess
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def main() -> None:
     names = {"model": model, "x": np.ones((1, 16), np.float32)}
     print(f"{'from C':16} {1e6 * from_c / CALLS:.3f} us")
     for call in "model(x)", "model(input0=x)":
-        seconds = min(timeit.repeat(call, number=CALLS, globals=names))
+        seconds = min(timeit.repeat(call, number=CALLS, globals=names, timer=time.process_time))
         print(f"{call:16} {1e6 * (seconds - from_c) / CALLS:.3f} us more")
 
 
