@@ -58,6 +58,8 @@ FailureOr<std::string> tosac::getAnswer(const Request &request,
     return getPipelineText(request, files);
   case Request::Action::PrintTarget: {
     FailureOr<Profile> profile = loadRequestedProfile(request, files);
+    if (succeeded(profile) && request.runnable)
+      profile = getRunnableProfile(*profile, files);
     if (failed(profile))
       return failure();
     return StringRef(profile->json).rtrim().str() + "\n";

@@ -28,6 +28,15 @@ FailureOr<Profile> tosac::loadRequestedProfile(const Request &request,
   return loadProtectedProfile(getTargetName(request), files);
 }
 
+FailureOr<Profile> tosac::getRunnableProfile(const Profile &profile,
+                                             OutputFiles &files) {
+  // `makeRunnable` then reads host's profile.
+  if (!canRunHere(profile.codegen) &&
+      failed(loadProtectedProfile("host", files)))
+    return failure();
+  return orRefuse(makeRunnable(profile));
+}
+
 FailureOr<Config> tosac::loadRequestedConfig(const Request &request,
                                              StringRef fallback,
                                              OutputFiles &files) {
@@ -196,12 +205,8 @@ FailureOr<Compilation> Compilation::start(const Request &request,
     return failure();
 
   FailureOr<Profile> attached = compilation.profile;
-  if (request.runnable && !canRunHere(attached->codegen)) {
-    // `makeRunnable` reads host's profile.
-    if (failed(loadProtectedProfile("host", files)))
-      return failure();
-    attached = orRefuse(makeRunnable(compilation.profile));
-  }
+  if (request.runnable)
+    attached = getRunnableProfile(compilation.profile, files);
   if (failed(attached))
     return failure();
   if (llvm::Error error = files.checkClaims())

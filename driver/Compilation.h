@@ -58,6 +58,10 @@ private:
 mlir::FailureOr<Profile> loadRequestedProfile(const Request &request,
                                               OutputFiles &files);
 
+/// What --runnable makes of a profile.
+mlir::FailureOr<Profile> getRunnableProfile(const Profile &profile,
+                                            OutputFiles &files);
+
 /// The config of --config, else `fallback`. Prints its warnings.
 mlir::FailureOr<Config> loadRequestedConfig(const Request &request,
                                             llvm::StringRef fallback,

@@ -175,7 +175,11 @@ int main(int argc, char **argv) {
       return toStatus(refuse(std::move(error)));
     return status;
   });
-  // LLVM would treat a standard error that was closed as a fatal error.
+  // LLVM would treat a closed pipe as a fatal error. A plugin's pass may have
+  // written to either stream.
+  llvm::outs().flush();
+  if (llvm::outs().error() == std::errc::broken_pipe)
+    llvm::outs().clear_error();
   llvm::errs().clear_error();
   return static_cast<int>(status);
 }

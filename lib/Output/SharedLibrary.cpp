@@ -4,6 +4,7 @@
 #include "lib/Output/Emit.h"
 #include "lib/Output/MachineModule.h"
 #include "lib/Support/Files.h"
+#include "lib/Target/Profile.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -42,8 +43,9 @@ findCCompiler(const llvm::Triple &triple, llvm::StringSaver &saver) {
   if (!words.empty())
     names = {words.front()};
   else if (!triple.isOSLinux())
-    return createStringError("cannot link a shared library for '" + triple.str() +
-                             "'; use --emit=object, or name a C compiler for it in TOSAC_CC");
+    return createStringError(
+        "cannot link a shared library for '" + triple.str() +
+        "'; use --emit=object, or name a C compiler for it in TOSAC_CC");
   else if (triple.getArch() == here.getArch() &&
            triple.getEnvironment() == here.getEnvironment())
     names = {"cc", "gcc", "clang", "clang-22"};
@@ -59,15 +61,17 @@ findCCompiler(const llvm::Triple &triple, llvm::StringSaver &saver) {
       return command;
     }
   }
-  return createStringError("cannot find '" + names.front() +
-                           "' to link the shared library; install it, name "
-                           "another C compiler in TOSAC_CC, or use --emit=object");
+  return createStringError(
+      "cannot find '" + names.front() +
+      "' to link the shared library; install it, name "
+      "another C compiler in TOSAC_CC, or use --emit=object");
 }
 
 llvm::Error tosac::linkWithCCompiler(const LinkJob &job) {
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
-  llvm::Expected<SmallVector<StringRef>> command = findCCompiler(job.triple, saver);
+  llvm::Expected<SmallVector<StringRef>> command =
+      findCCompiler(job.triple, saver);
   if (!command)
     return command.takeError();
   command->append({"-shared", "-o", job.library, job.object});
@@ -79,28 +83,34 @@ llvm::Error tosac::linkWithCCompiler(const LinkJob &job) {
   if (job.usesOpenMP)
     command->push_back("-lgomp");
 
-  llvm::Expected<TemporaryFile> log = TemporaryFile::create("the linker", "txt");
+  llvm::Expected<TemporaryFile> log =
+      TemporaryFile::create("the linker", "txt");
   if (!log)
     return log.takeError();
   std::string reason;
   if (llvm::sys::ExecuteAndWait(command->front(), *command, std::nullopt,
-                                {StringRef(), log->getPath(), log->getPath()}, 0, 0,
-                                &reason) == 0)
+                                {StringRef(), log->getPath(), log->getPath()},
+                                0, 0, &reason) == 0)
     return llvm::Error::success();
   if (auto text = llvm::MemoryBuffer::getFile(log->getPath()))
     reason += (*text)->getBuffer().take_front(2000).rtrim();
-  return createStringError("'" + command->front() +
-                           "' could not link the shared library; name another C "
-                           "compiler in TOSAC_CC, or use --emit=object: " + reason);
+  return createStringError(
+      "'" + command->front() +
+      "' could not link the shared library; name another C "
+      "compiler in TOSAC_CC, or use --emit=object: " +
+      reason);
 }
 
-static void addDescription(MachineModule &machine) {
+static void addDescription(MachineModule &machine, const CodegenProfile &cpu) {
   llvm::IRBuilder<> builder(machine.getIR().getContext());
   machine.define(builder, "tosa_compile_describe",
                  llvm::GlobalValue::ExternalLinkage, builder.getPtrTy());
-  llvm::json::Value description = describeInterface(machine.getInterface());
+  llvm::json::Object description = describeInterface(machine.getInterface());
+  description["codegen"] = llvm::json::Object{
+      {"triple", cpu.triple}, {"cpu", cpu.cpu}, {"features", cpu.features}};
   builder.CreateRet(builder.CreateGlobalString(
-      llvm::formatv("{0}", description).str(), "description"));
+      llvm::formatv("{0}", llvm::json::Value(std::move(description))).str(),
+      "description"));
 }
 
 /// Lets the library be linked without glibc's files at hand, and so without
@@ -112,53 +122,63 @@ static void addGlibcAdapters(MachineModule &machine) {
   auto forward = [&](StringRef from, StringRef to, llvm::Type *result,
                      llvm::Type *third, ArrayRef<llvm::Value *> more) {
     llvm::Function *function =
-        machine.define(builder, from, llvm::GlobalValue::InternalLinkage, result,
-                       {pointer, pointer, third});
-    auto arguments = llvm::to_vector_of<llvm::Value *>(llvm::make_pointer_range(function->args()));
+        machine.define(builder, from, llvm::GlobalValue::InternalLinkage,
+                       result, {pointer, pointer, third});
+    auto arguments = llvm::to_vector_of<llvm::Value *>(
+        llvm::make_pointer_range(function->args()));
     llvm::append_range(arguments, more);
     auto *type = llvm::FunctionType::get(
-        result, llvm::map_to_vector(arguments, std::mem_fn(&llvm::Value::getType)),
+        result,
+        llvm::map_to_vector(arguments, std::mem_fn(&llvm::Value::getType)),
         /*isVarArg=*/false);
-    llvm::CallInst *call = builder.CreateCall(ir.getOrInsertFunction(to, type), arguments);
+    llvm::CallInst *call =
+        builder.CreateCall(ir.getOrInsertFunction(to, type), arguments);
     call->setTailCall();
     builder.CreateRet(call);
   };
   // glibc has this one only in a static library.
   if (ir.getFunction("pthread_atfork"))
-    forward("pthread_atfork", "__register_atfork", builder.getInt32Ty(), pointer,
-            llvm::ConstantPointerNull::get(pointer));
+    forward("pthread_atfork", "__register_atfork", builder.getInt32Ty(),
+            pointer, llvm::ConstantPointerNull::get(pointer));
   // With no version named, memcpy is an old one that uses no wide vectors.
   if (ir.getTargetTriple().isX86_64())
-    forward("memcpy", "memmove", pointer, builder.getIntPtrTy(ir.getDataLayout()), {});
+    forward("memcpy", "memmove", pointer,
+            builder.getIntPtrTy(ir.getDataLayout()), {});
 }
 
-static llvm::Error linkObject(const MachineModule &machine, ArrayRef<char> bytes,
+static llvm::Error linkObject(const MachineModule &machine,
+                              ArrayRef<char> bytes,
                               function_ref<llvm::Error(const LinkJob &)> link,
                               raw_ostream &os) {
-  auto object = TemporaryFile::create("the linker", "o", {bytes.data(), bytes.size()});
+  auto object =
+      TemporaryFile::create("the linker", "o", {bytes.data(), bytes.size()});
   if (!object)
     return object.takeError();
   auto library = TemporaryFile::create("the linker", "so");
   if (!library)
     return library.takeError();
-  if (llvm::Error error = link({machine.getIR().getTargetTriple(), object->getPath(),
-                                library->getPath(), machine.usesOpenMP()}))
+  if (llvm::Error error =
+          link({machine.getIR().getTargetTriple(), object->getPath(),
+                library->getPath(), machine.usesOpenMP()}))
     return error;
   auto linked = llvm::MemoryBuffer::getFile(library->getPath());
   if (!linked || (*linked)->getBufferSize() == 0)
-    return createStringError("the linker wrote no library; check TOSAC_CC, or use --emit=object");
+    return createStringError(
+        "the linker wrote no library; check TOSAC_CC, or use --emit=object");
   os << (*linked)->getBuffer();
   return llvm::Error::success();
 }
 
-LogicalResult tosac::linkSharedLibrary(ModuleOp module,
-                                       function_ref<llvm::Error(const LinkJob &)> link,
-                                       raw_ostream &os) {
+LogicalResult
+tosac::linkSharedLibrary(ModuleOp module,
+                         function_ref<llvm::Error(const LinkJob &)> link,
+                         raw_ostream &os) {
   FailureOr<MachineModule> machine = MachineModule::create(module);
   if (failed(machine) || failed(machine->addPackedFunctions()))
     return failure();
-  addDescription(*machine);
-  if (machine->getIR().getTargetTriple().isOSGlibc() && !machine->getIR().getTargetTriple().isMusl())
+  addDescription(*machine, getTargetProfile(module)->codegen);
+  const llvm::Triple &triple = machine->getIR().getTargetTriple();
+  if (triple.isOSGlibc() && !triple.isMusl())
     addGlibcAdapters(*machine);
   FailureOr<SmallVector<char, 0>> bytes =
       machine->generate(llvm::CodeGenFileType::ObjectFile);

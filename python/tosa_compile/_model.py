@@ -1,80 +1,19 @@
 """A compiled model: a shared library for each set of input shapes, and an arena for each."""
 
 import contextlib
-import ctypes
-import json
 import os
-import shutil
 import threading
 from collections import OrderedDict
-from functools import partial
-from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-import _tosa_compile_launcher as launcher
-
-from . import _command, _native, _tensors
-from ._command import Error, Scratch
+from . import _command, _library, _tensors
+from ._command import Error
+from ._library import Loaded
 from ._reports import Report
 from ._sources import Source, open_source
 from ._tensors import Shape, Tensor
-
-
-class _UnloadableError(Error):
-    pass
-
-
-def _open_library(path: Path) -> _native.Library:
-    try:
-        return _native.Library(os.fsencode(path))
-    except OSError as error:
-        if "libgomp" not in str(error):
-            raise
-    # Ours comes last, since PyTorch and others need the newest OpenMP that there is.
-    ctypes.CDLL(os.path.join(launcher.PACKAGE, "lib", "libgomp.so.1"))
-    return _native.Library(os.fsencode(path))
-
-
-class _Loaded:
-    """One shared library with its arena."""
-
-    def __init__(self, path: Path, shown: str) -> None:
-        try:
-            library = _open_library(path)
-        except OSError as error:
-            cause = str(error).removeprefix(f"{path}: ")
-            remedy = (
-                "first load a library that defines it, with ctypes.CDLL(path, ctypes.RTLD_GLOBAL)"
-                if "_custom_" in cause
-                else "it must be a library that tosa-compile 0.2 or later wrote for this machine"
-            )
-            raise _UnloadableError(f"cannot load {shown}: {cause}; {remedy}") from None
-        description = json.loads(library.describe())
-        if description["schema"] > 1:
-            raise Error(f"{shown} is from a newer tosa-compile; upgrade this one")
-        self.inputs = _tensors.read_tensors(description, "input")
-        self.outputs = _tensors.read_tensors(description, "output")
-        self.state_bytes: int = description["state_bytes"]
-        self.statuses: list[str] = description["statuses"]
-        self.instance = _native.Instance(
-            library,
-            description["arena_bytes"],
-            [_tensors.layout(tensor) for tensor in self.inputs],
-            [
-                partial(np.empty, entry["shape"], tensor.dtype)
-                for entry, tensor in zip(description["outputs"], self.outputs, strict=True)
-            ],
-        )
-
-    def refusal(self, status: object) -> Error:
-        assert isinstance(status, int), "the arguments were checked"
-        cause = f": {self.statuses[status - 1]}" if 0 < status <= len(self.statuses) else ""
-        return Error(
-            f"the model stopped with status {status}{cause}; check the values of its inputs"
-        )
 
 
 class Model:
@@ -87,13 +26,13 @@ class Model:
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
 
-    def __init__(self, origin: Source | _Loaded, max_shapes: int = 1) -> None:
+    def __init__(self, origin: Source | Loaded, max_shapes: int = 1) -> None:
         self._max_shapes = max_shapes
         self._lock = threading.RLock()
-        self._cache: OrderedDict[tuple[Shape | None, ...], _Loaded] = OrderedDict()
-        self._latest: _Loaded | None = None
+        self._cache: OrderedDict[tuple[Shape | None, ...], Loaded] = OrderedDict()
+        self._latest: Loaded | None = None
         # What a call may try first, without the lock and without checks of its own.
-        self._direct: _Loaded | None = None
+        self._direct: Loaded | None = None
         self._source = origin if isinstance(origin, Source) else None
         if isinstance(origin, Source):
             self.inputs, self.outputs = origin.signature()
@@ -103,7 +42,7 @@ class Model:
         self._is_static = all(map(_tensors.is_static, self.inputs))
         if self._is_static:
             # A model with a custom operator can still be saved.
-            with contextlib.suppress(_UnloadableError):
+            with contextlib.suppress(_library.UnloadableError):
                 loaded = self._select(tuple(tensor.shape for tensor in self.inputs))
                 self.inputs, self.outputs = loaded.inputs, loaded.outputs
 
@@ -171,7 +110,7 @@ class Model:
         names = ", ".join(repr(tensor.name) for tensor in self.inputs) or "none"
         return Error(f"{cause}; give each of the model's inputs once: {names}")
 
-    def _call_checked(self, inputs: tuple[Any, ...]) -> tuple[_Loaded, Any]:
+    def _call_checked(self, inputs: tuple[Any, ...]) -> tuple[Loaded, Any]:
         if len(inputs) != len(self.inputs):
             raise self._wrong_arguments(f"got {len(inputs)} of {len(self.inputs)} inputs")
         arrays = tuple(map(_tensors.to_array, inputs, self.inputs))
@@ -179,7 +118,7 @@ class Model:
             loaded = self._select(tuple(array.shape for array in arrays))
             return loaded, loaded.instance.call(arrays)
 
-    def _select(self, shapes: tuple[Shape | None, ...]) -> _Loaded:
+    def _select(self, shapes: tuple[Shape | None, ...]) -> Loaded:
         """Makes the library for these shapes the latest, and gives it the model's state."""
         loaded = self._cache.get(shapes) or self._build(shapes)
         if loaded.state_bytes and self._latest and self._latest is not loaded:
@@ -193,12 +132,12 @@ class Model:
         self._direct = None if state_moves or needs_checks else loaded
         return loaded
 
-    def _build(self, shapes: tuple[Shape | None, ...]) -> _Loaded:
+    def _build(self, shapes: tuple[Shape | None, ...]) -> Loaded:
         source = self._require_source()
         pins = {} if self._is_static else {"input_shape": list(shapes)}
         with source.scratch.briefly("model.so") as path:
             source.run(_command.to_flags(pins, source.scratch), "--runnable", f"-o={path}")
-            return _Loaded(path, "the model's code")
+            return Loaded(_library.open_new(path, "the model's code"))
 
 
 def compile(model: Any, /, *example_inputs: Any, max_shapes: int = 8, **flags: Any) -> Model:
@@ -235,10 +174,4 @@ def load(path: str | os.PathLike[str], /) -> Model:
 
     A library is a program: load only one that you trust.
     """
-    # The system would give the code that it has already, if it had ever loaded this path.
-    with Scratch().briefly("model.so") as copy:
-        try:
-            shutil.copyfile(path, copy)
-        except OSError as error:
-            raise Error(f"{path}: cannot read it: {error.strerror}; check the path") from None
-        return Model(_Loaded(copy, os.fspath(path)))
+    return Model(Loaded(_library.open_saved(os.fspath(path))))

@@ -131,6 +131,18 @@ class Compiling(InScratch):
             models.append(tosa_compile.load("m.so"))
         self.assertEqual([model.inputs[0].shape for model in models], [(1,), (2,)])
 
+    def test_a_library_that_would_crash_is_refused(self):
+        model = tosa_compile.compile(MODEL, X)
+        model.save("m.so", target="generic")
+        assert_array_equal(tosa_compile.load("m.so")(X)[0], Y)
+        os.truncate("m.so", 5000)
+        self.assertRaisesRegex(Error, "cut short", tosa_compile.load, "m.so")
+        # No CPU has both of these.
+        model.save(
+            "m.so", target={"extends": "generic", "codegen": {"features": ["+xop", "+avx512f"]}}
+        )
+        self.assertRaisesRegex(Error, "instructions that this one lacks", tosa_compile.load, "m.so")
+
     def test_ctrl_c_stops_the_compiler_and_leaves_nothing(self):
         os.mkfifo("never")
         os.mkdir("scratch")

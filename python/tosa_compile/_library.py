@@ -1,0 +1,111 @@
+"""Opens the shared libraries that the command writes."""
+
+import ctypes
+import json
+import os
+import shutil
+import struct
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import _tosa_compile_launcher as launcher
+
+from . import _command, _native, _tensors
+from ._command import Error, Scratch
+
+
+class UnloadableError(Error):
+    pass
+
+
+def _open(path: Path) -> _native.Library:
+    try:
+        return _native.Library(os.fsencode(path))
+    except OSError as error:
+        if "libgomp" not in str(error):
+            raise
+    # Ours comes last, since PyTorch and others need the newest OpenMP that there is.
+    ctypes.CDLL(os.path.join(launcher.PACKAGE, "lib", "libgomp.so.1"))
+    return _native.Library(os.fsencode(path))
+
+
+def open_new(path: Path, shown: str) -> _native.Library:
+    """`path` must never have been opened: the system would give the code that it has already."""
+    try:
+        return _open(path)
+    except OSError as error:
+        cause = str(error).removeprefix(f"{path}: ")
+        remedy = (
+            "first load a library that defines it, with ctypes.CDLL(path, ctypes.RTLD_GLOBAL)"
+            if "_custom_" in cause
+            else "it must be a library that tosa-compile 0.2 or later wrote for this machine"
+        )
+        raise UnloadableError(f"cannot load {shown}: {cause}; {remedy}") from None
+
+
+def _is_cut_short(path: Path) -> bool:
+    """The loader would crash on such a file. A 64-bit ELF file ends in its table of sections."""
+    with path.open("rb") as file:
+        magic, offset, size, count = struct.unpack("<5s35xQ10xHH", file.read(62).ljust(62, b"\0"))
+    return magic == b"\x7fELF\x02" and offset + size * count > path.stat().st_size
+
+
+def _runs_here(codegen: dict[str, Any], scratch: Scratch) -> bool:
+    """`--runnable` leaves a profile as it is only if this machine can run its code."""
+    flags = _command.to_flags({"target": {"extends": "generic", "codegen": codegen}}, scratch)
+    path = scratch.path("profile.json")
+    _command.run(os.devnull, flags, "--runnable", "--print-target", f"-o={path}")
+    resolved = {"features": []} | json.loads(path.read_bytes())["codegen"]
+    return all(resolved[key] == value for key, value in codegen.items())
+
+
+def open_saved(path: str) -> _native.Library:
+    """Opens a library from anywhere, which may be damaged or for another CPU."""
+    scratch = Scratch()
+    copy = scratch.path("model.so")
+    try:
+        shutil.copyfile(path, copy)
+    except OSError as error:
+        raise Error(f"{path}: cannot read it: {error.strerror or error}; check the path") from None
+    if _is_cut_short(copy):
+        raise Error(f"{path}: the library is cut short; copy it again")
+    library = open_new(copy, path)
+    description = json.loads(library.describe())
+    if description["schema"] > 1:
+        raise Error(f"{path}: the library is from a newer tosa-compile; upgrade this one")
+    if not _runs_here(description["codegen"], scratch):
+        raise Error(
+            f"{path}: the library is for a CPU with instructions that this one lacks; "
+            "compile the model here, or for a target that both can run"
+        )
+    return library
+
+
+class Loaded:
+    """One shared library with its arena."""
+
+    def __init__(self, library: _native.Library) -> None:
+        description = json.loads(library.describe())
+        self.inputs = _tensors.read_tensors(description, "input")
+        self.outputs = _tensors.read_tensors(description, "output")
+        self.state_bytes: int = description["state_bytes"]
+        self._statuses: list[str] = description["statuses"]
+        self.instance = _native.Instance(
+            library,
+            description["arena_bytes"],
+            [_tensors.layout(tensor) for tensor in self.inputs],
+            [
+                partial(np.empty, entry["shape"], tensor.dtype)
+                for entry, tensor in zip(description["outputs"], self.outputs, strict=True)
+            ],
+        )
+
+    def refusal(self, status: object) -> Error:
+        assert isinstance(status, int), "the arguments were checked"
+        cause = f": {self._statuses[status - 1]}" if 0 < status <= len(self._statuses) else ""
+        return Error(
+            f"the model stopped with status {status}{cause}; check the values of its inputs"
+        )
