@@ -19,4 +19,5 @@ tosac_add_library(Codegen
     TimeSteps.cpp
     UpdateChains.cpp
   LINK
-    TosacDialect TosacKernels TosacLowering TosacSupport TosacTarget)
+    TosacDialect TosacKernels TosacLowering TosacSupport TosacTarget
+    TosacTosa)

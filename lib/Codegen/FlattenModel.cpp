@@ -2,6 +2,8 @@
 #include "lib/Dialect/Signature.h"
 #include "lib/Support/Inline.h"
 #include "lib/Support/Limits.h"
+#include "lib/Tosa/TosaBuilder.h"
+#include "lib/Tosa/TypeRules.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -60,6 +62,20 @@ static void propagateStaticShapes(func::FuncOp entry) {
                                   terminator->getOperandTypes()));
 }
 
+static std::string suggestTensorFor(Type type) {
+  if (isa<tosa::shapeType>(type))
+    return "give the shape with 'tosa.const_shape' inside the function";
+  auto shaped = dyn_cast<ShapedType>(type);
+  Type element = shaped ? shaped.getElementType() : type;
+  if (element.isIndex())
+    element = IntegerType::get(type.getContext(), 64);
+  if (!isSupportedElementType(element) || (shaped && !shaped.hasRank()))
+    return "make it a tensor of integers or floats, with a static shape";
+  return "make it a " +
+         describeType(RankedTensorType::get(
+             shaped ? shaped.getShape() : ArrayRef<int64_t>(), element));
+}
+
 static LogicalResult checkPorts(Location loc, ArrayRef<Port> ports,
                                 StringRef kind, StringRef remedy) {
   for (auto [index, port] : llvm::enumerate(ports)) {
@@ -71,8 +87,8 @@ static LogicalResult checkPorts(Location loc, ArrayRef<Port> ports,
       error << " ('" << port.name << "')";
     error << " has type " << port.type;
     if (!tensor)
-      return error << ", but the C interface passes only tensors; make it a "
-                      "tensor of rank 0";
+      return error << ", but the C interface passes only tensors; "
+                   << suggestTensorFor(port.type);
     return error << ", but machine code needs static shapes; " << remedy;
   }
   return success();

@@ -25,6 +25,12 @@ tosac_add_library(Formats
     ReadFlatbuffer.cpp
     ReadMlir.cpp
     ReadModel.cpp
+    Upgrade/OpDraft.cpp
+    Upgrade/StageText.cpp
+    Upgrade/StagingDialect.cpp
+    Upgrade/TightenLooseOps.cpp
+    Upgrade/UpgradeOperands.cpp
+    Upgrade/UpgradeOps.cpp
     VerifyFlatbuffer.cpp
     WriteFlatbuffer.cpp
   LINK TosacDialect TosacTosa TosacSupport)

@@ -1,6 +1,7 @@
-// MLIR text and bytecode, and what to say when they come from another version.
+// MLIR text and bytecode, and what to say when they hold more than TOSA.
 
 #include "lib/Formats/Readers.h"
+#include "lib/Formats/Upgrade/Upgrade.h"
 #include "lib/Support/Limits.h"
 #include "lib/Tosa/VerifyModel.h"
 
@@ -8,6 +9,7 @@
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -21,78 +23,11 @@ struct ReadError {
   std::string message;
 };
 
-/// How another version of the dialect writes an op's line.
-struct Spelling {
-  bool (*matches)(StringRef line);
-  const char *explanation;
-};
-
 } // namespace
-
-static bool containsAny(StringRef line, ArrayRef<StringRef> marks) {
-  return llvm::any_of(marks,
-                      [&](StringRef mark) { return line.contains(mark); });
-}
-
-static bool isTosa080(StringRef line) {
-  if (containsAny(line, {"conv2d", "conv3d", "avg_pool2d"}) &&
-      line.contains("stride =") && line.contains("->") &&
-      !line.contains("acc_type"))
-    return true;
-  return containsAny(
-      line, {"new_shape =", "quantization_info", "min_int =", "min_fp =",
-             "double_round =", "input_zp =", "out_shape =", "start = array",
-             "multiples = array", "scale = array", "{shift =", "{value = dense",
-             "tosa.int_div", "tosa.div ", "tosa.fully_connected"});
-}
-
-static bool isNewerSyntax(StringRef line) {
-  return containsAny(line,
-                     {" values(", " pad([", " stride([", " perms([", " axis(",
-                      " min_val(", " scale32(", " round(", " inverse(",
-                      " mode<", " nan_mode<", " acc_type(", " local_bound(",
-                      " operator_name(", " input_unsigned("});
-}
-
-/// MLIR 22 still reads a quoted mode in the custom syntax.
-static bool hasQuotedMode(StringRef line) {
-  return line.contains("\"tosa.") && line.contains("mode = \"");
-}
-
-constexpr Spelling otherSpellings[] = {
-    {isTosa080, "this is TOSA 0.80, which is not read; export the model again "
-                "with a converter that writes TOSA 1.0"},
-    {isNewerSyntax, "this is the custom syntax of a newer MLIR, as in LLVM 24; "
-                    "print it in the generic form, which both versions read: "
-                    "tosa-opt --mlir-print-op-generic"},
-    {hasQuotedMode, "this is the syntax of MLIR 21, which put modes in quotes; "
-                    "print it in the custom syntax, or export the model again"},
-};
 
 static Location getLocAt(const ModelFile &file, size_t offset) {
   StringRef before = file.bytes.take_front(offset);
   return file.getLoc(before.count('\n') + 1, offset - before.rfind('\n'));
-}
-
-static std::optional<ReadError> findOtherVersion(const ModelFile &file) {
-  for (const Spelling &spelling : otherSpellings)
-    for (StringRef line : llvm::split(file.bytes, '\n')) {
-      StringRef code = line.take_front(1000).split("//").first;
-      size_t column = code.find("tosa.");
-      if (column != StringRef::npos && spelling.matches(code))
-        return ReadError{
-            getLocAt(file, line.data() - file.bytes.data() + column),
-            spelling.explanation};
-    }
-  return std::nullopt;
-}
-
-/// The offset of the quote that closes the string that opens at `at`.
-static size_t findStringEnd(StringRef text, size_t at) {
-  at = text.find_first_of("\"\\\n", at + 1);
-  while (at != StringRef::npos && text[at] == '\\')
-    at = text.find_first_of("\"\\\n", at + 2);
-  return at;
 }
 
 /// MLIR's parser recurses on every bracket and builds every op, so both are
@@ -104,7 +39,7 @@ static LogicalResult checkTextLimits(const ModelFile &file) {
        at = text.find_first_of("\"/()[]{}<>\n", at + 1)) {
     char c = text[at];
     if (c == '"') {
-      at = std::min(findStringEnd(text, at), text.size());
+      at = findStringEnd(text, at);
     } else if (text.substr(at).starts_with("//")) {
       at = std::min(text.find_first_of("\r\n", at), text.size()) - 1;
     } else if (c == '\n') {
@@ -130,6 +65,22 @@ static LogicalResult checkTextLimits(const ModelFile &file) {
   return success();
 }
 
+/// What to do about ops of `dialect`, which we lack.
+static StringRef getRemedyFor(StringRef dialect) {
+  return llvm::StringSwitch<StringRef>(dialect)
+      .Case("tfl", "give the .tflite file itself, or replace those layers")
+      .Case("tf", "export the model as a .tflite file, and give that")
+      .Cases({"torch", "torch_c"},
+             "export the model as TOSA, with torch-mlir's output_type=\"tosa\"")
+      .Case("onnx", "convert the ONNX model to TOSA, with torch-mlir or "
+                    "onnx-mlir")
+      .Cases({"chlo", "mhlo", "stablehlo", "vhlo"},
+             "convert the model to TOSA, or export it as a .tflite file")
+      .Default("convert them to TOSA; or, for --emit=tosa or linalg, write "
+               "them in the generic form and pass them through with "
+               "--allow-unregistered-dialect");
+}
+
 /// Refuses the ops that a converter left behind, naming each kind once.
 static LogicalResult checkOpsAreKnown(ModuleOp module, bool allowUnregistered) {
   llvm::SetVector<StringRef> names;
@@ -152,16 +103,29 @@ static LogicalResult checkOpsAreKnown(ModuleOp module, bool allowUnregistered) {
 
   std::string list = getExcerpt(llvm::join(names, ", "), 400);
   InFlightDiagnostic error = emitError(first->getLoc());
-  if (names.front().starts_with("tfl.") || names.front().starts_with("tf."))
-    return error << "the converter left ops that it could not turn into TOSA: "
-                 << list << "; replace those layers, or export them unrolled "
-                 << "into simpler ops";
-  if (names.front().starts_with("tosa."))
+  StringRef dialect = first->getName().getDialectNamespace();
+  if (dialect == "tosa")
     return error << "the model has ops that TOSA 1.0 lacks: " << list
                  << "; export it as TOSA 1.0";
-  return error << "the model has ops of unknown dialects: " << list
-               << "; convert them to TOSA, or pass them through with "
-                  "--allow-unregistered-dialect";
+  return error << "the model has ops that are not TOSA: " << list << "; "
+               << getRemedyFor(dialect);
+}
+
+/// Our words for what MLIR's parser says of names that it does not know.
+static std::string rewordParseError(std::string message) {
+  StringRef rest = message;
+  if (rest.consume_front("Dialect `")) {
+    StringRef op = rest.split("custom op '").second.split('\'').first;
+    return ("the model has ops that are not TOSA, such as " + op + "; " +
+            getRemedyFor(rest.split('\'').first))
+        .str();
+  }
+  if (rest.starts_with("unknown ") && rest.ends_with("in dialect `tosa`"))
+    return "TOSA 1.0 lacks this: " + message + "; export the model as TOSA 1.0";
+  if (rest.consume_front("custom op '") &&
+      rest.consume_front(stagingDialectName))
+    return ("custom op 'tosa" + rest).str();
+  return message;
 }
 
 /// Locations from a converter hold a layer's name at most, so say which file.
@@ -175,13 +139,15 @@ static void addFileToLocations(ModuleOp module, Location fileLoc) {
   });
 }
 
-/// On failure the module is null, and `error` is the first that was found.
+/// On failure the module is null, and `error` is the first that was found. Text
+/// may hold staged ops.
 static OwningOpRef<ModuleOp> parseAndVerify(const ModelFile &file,
                                             std::optional<ReadError> &error,
                                             bool &parsed) {
   ScopedDiagnosticHandler keepFirst(&file.context, [&](Diagnostic &diagnostic) {
     if (!error && diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      error = {diagnostic.getLocation(), getExcerpt(diagnostic.str(), 700)};
+      error = {diagnostic.getLocation(),
+               getExcerpt(rewordParseError(diagnostic.str()), 700)};
   });
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
@@ -198,7 +164,8 @@ static OwningOpRef<ModuleOp> parseAndVerify(const ModelFile &file,
   parsed = static_cast<bool>(module);
   if (module)
     addFileToLocations(*module, file.getLoc());
-  if (module && (failed(checkOpsAreKnown(*module, allowUnregistered)) ||
+  if (module && (failed(upgradeStagedOps(*module)) ||
+                 failed(checkOpsAreKnown(*module, allowUnregistered)) ||
                  failed(verifyModel(*module, Standard::Exported))))
     module = nullptr;
   file.context.allowUnregisteredDialects(allowUnregistered);
@@ -207,36 +174,21 @@ static OwningOpRef<ModuleOp> parseAndVerify(const ModelFile &file,
   return module;
 }
 
-/// LLVM 24 gives `tosa.cast` a property, and MLIR 22 refuses properties on an
-/// op that has none. Without its angle brackets it is a plain attribute.
-static std::string unwrapCastProperties(StringRef text) {
-  constexpr StringLiteral cast = "\"tosa.cast\"(", open = ") <{input_unsigned";
-  std::string edited;
-  for (size_t at = text.find(cast); at != StringRef::npos;
-       at = text.find(cast, at + 1)) {
-    StringRef rest = text.substr(at, 200);
-    size_t start = rest.find(')'), end = rest.find("}>");
-    if (end == StringRef::npos || !rest.substr(start).starts_with(open))
-      continue;
-    if (edited.empty())
-      edited = text.str();
-    edited[at + start + 2] = edited[at + end + 1] = ' ';
-  }
-  return edited;
-}
-
 OwningOpRef<ModuleOp> tosac::readMlirText(const ModelFile &file) {
   if (failed(checkTextLimits(file)))
     return nullptr;
-  std::string edited = unwrapCastProperties(file.bytes);
+  // Staging takes this version's text too, but needs a copy of the file.
   std::optional<ReadError> error;
   bool parsed = false;
-  if (OwningOpRef<ModuleOp> module = parseAndVerify(
-          {file.context, file.name, edited.empty() ? file.bytes : edited},
-          error, parsed))
+  if (OwningOpRef<ModuleOp> module = parseAndVerify(file, error, parsed))
     return module;
-  ReadError reported = findOtherVersion(file).value_or(*error);
-  emitError(reported.loc) << reported.message;
+  error.reset();
+  loadStagingDialect(file.context);
+  std::string staged = stageText(file.bytes);
+  if (OwningOpRef<ModuleOp> module =
+          parseAndVerify({file.context, file.name, staged}, error, parsed))
+    return module;
+  emitError(error->loc) << error->message;
   return nullptr;
 }
 
@@ -253,19 +205,19 @@ OwningOpRef<ModuleOp> tosac::readMlirBytecode(const ModelFile &file) {
   if (OwningOpRef<ModuleOp> module = parseAndVerify(file, error, parsed))
     return module;
 
+  // An op's properties are stored without their names, so only the version that
+  // wrote them can tell which is which.
   constexpr unsigned ourVersion = 22, firstWithTosa10 = 21;
   unsigned version = getProducerVersion(file.bytes);
-  if (version != 0 && version < firstWithTosa10)
-    file.refuse() << "this is bytecode of MLIR " << version << ", whose TOSA "
-                  << "0.80 is not read; export the model again with a "
-                     "converter that writes TOSA 1.0";
-  else if (parsed)
-    emitError(error->loc) << error->message;
-  else if (version > ourVersion)
+  bool isOtherVersion = version != 0 && version != ourVersion;
+  if (isOtherVersion && (!parsed || version < firstWithTosa10))
     file.refuse() << "this bytecode of MLIR " << version << " does not load in "
                   << "MLIR " << ourVersion << " (" << error->message
-                  << "); if it is whole, print it in the generic form, which "
-                     "both versions read: tosa-opt --mlir-print-op-generic";
+                  << "); if it is whole, print it as text, which is read from "
+                     "any version: run the mlir-opt or tosa-opt of MLIR "
+                  << version << " with --mlir-print-op-generic";
+  else if (parsed)
+    emitError(error->loc) << error->message;
   else
     file.refuse() << "the bytecode does not load (" << error->message
                   << "); export the model again";

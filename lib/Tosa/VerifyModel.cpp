@@ -5,6 +5,7 @@
 #include "lib/Tosa/ShapeAnalysis.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -213,9 +214,19 @@ static LogicalResult verifyVariable(tosa::VariableOp op) {
   return initial ? verifyData(op, initial, type) : success();
 }
 
+/// Upstream's verifier of a clamp crashes on any other quantised type.
+static bool hasOneScaleAtMost(Value tensor) {
+  Type element = getElementTypeOrSelf(tensor);
+  return element.isIntOrFloat() || isa<quant::UniformQuantizedType>(element);
+}
+
 static LogicalResult verifyTosaStructure(Operation *op, Standard standard) {
   if (std::optional<std::string> violation = findCountViolation(op))
     return emitViolation({op, *violation});
+  // The parser drops a mode of the wrong kind, and its default with it.
+  if (llvm::is_contained(op->getName().getAttributeNames(), "nan_mode") &&
+      !op->getAttr("nan_mode"))
+    return emitViolation({op, "needs a nan_mode of PROPAGATE or IGNORE"});
   if (failed(reword(op->getContext(), [&] {
         return verifyDeclared<
 #define GET_OP_LIST
@@ -226,6 +237,10 @@ static LogicalResult verifyTosaStructure(Operation *op, Standard standard) {
   if (std::optional<std::string> violation = findTypeViolation(op, standard))
     return emitViolation({op, *violation});
 
+  if (isa<tosa::ClampOp>(op) && !(hasOneScaleAtMost(op->getOperand(0)) &&
+                                  hasOneScaleAtMost(op->getResult(0))))
+    return emitUnsupported(op, "has a quantised type with no single scale, "
+                               "which is not supported; use its storage type");
   if (auto constant = dyn_cast<tosa::ConstOp>(op))
     return verifyData(op, constant.getValues(), constant.getType());
   if (auto variable = dyn_cast<tosa::VariableOp>(op))

@@ -27,6 +27,8 @@ func.func @main(%x: tensor<1x2x2x1xf32>, %w: tensor<1x2x2x1xf32>, %z: tensor<1xf
 // -----
 
 func.func @main(%x: tensor<1x4x4x1xi8>) {
+  // With no constant of TOSA 1.0, this could be a model of MLIR 19, which is upgraded.
+  %c = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
   // expected-error @+1 {{has a stride of 2 on axis 1, which does not divide the padded input's 4 less the window's 3}}
   %0 = tosa.max_pool2d %x {kernel = array<i64: 3, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 2, 2>} : (tensor<1x4x4x1xi8>) -> tensor<1x1x2x1xi8>
   return

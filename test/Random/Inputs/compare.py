@@ -5,7 +5,10 @@
 
 Graphs run in batches, side by side in one function, and the batches take turns at the targets
 and configs of SETUPS. Integers must be equal, and floats within 1e-4 of the tensor's largest
-value. A failure prints the options that repeat it. Needs numpy and tosa-tools.
+finite value. After the setup's rewrites, the model must still be one that a .tosa file can hold.
+A failure prints the options that repeat it. Needs numpy and tosa-tools.
+
+--written-by gives the compiler the same graphs as another MLIR prints them.
 """
 
 import argparse
@@ -20,6 +23,7 @@ from pathlib import Path
 import numpy as np
 from graph import Graph, module
 from layers import random_graph
+from older import OlderGraph
 
 HERE = Path(__file__).parent
 ARM_TOOLS = Path(find_spec("tosa_tools").submodule_search_locations[0]) / "bin"
@@ -79,26 +83,54 @@ def mismatch(actual: np.ndarray, expected: np.ndarray) -> str | None:
         return f"is {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
     right = actual == expected
     if expected.dtype.kind == "f":
-        right |= np.abs(actual - expected) <= FLOAT_TOLERANCE * max(1, np.abs(expected).max())
+        largest = np.abs(expected[np.isfinite(expected)]).max(initial=1)
+        right = np.isclose(actual, expected, 0, FLOAT_TOLERANCE * largest, equal_nan=True)
     if right.all():
         return None
     at = tuple(int(index) for index in np.argwhere(~right)[0])
     return f"differs in {(~right).sum()} of {right.size}: {at} is {actual[at]}, not {expected[at]}"
 
 
-def check(graphs: list[Graph], command: list, keep: Path | None = None) -> dict[str, str]:
+def reprint(options: argparse.Namespace, indices: range, folder: Path) -> None:
+    """Replaces the model by the text that another MLIR prints for it."""
+    printer = [ARM_TOOLS / "tosa-opt"]
+    if options.written_by == "mlir-19":
+        text = module([random_graph(options.seed, index, OlderGraph) for index in indices])
+        (folder / "model.mlir").write_text(text)
+        # Its custom syntax for a branch leaves out the inputs.
+        printer = ["mlir-opt-19", *["--mlir-print-op-generic"] * ("cond_if" in text)]
+    execute([*printer, "model.mlir", "-o", "printed.mlir"], folder)
+    (folder / "printed.mlir").replace(folder / "model.mlir")
+
+
+def check_stays_writable(compiler: Path, setup: str, folder: Path) -> None:
+    """An NPU's own target would also refuse the ops that its units lack."""
+    flags = [flag for flag in SETUPS[setup] if not flag.startswith("--threads")]
+    execute([compiler, *flags, "model.mlir", "--emit=tosa", "-o", "rewritten.mlir"], folder)
+    plain = ["--target=generic", "--config=reference"]
+    execute([compiler, *plain, "rewritten.mlir", "-o", "rewritten.tosa"], folder)
+
+
+def check(
+    options: argparse.Namespace, indices: range, setup: str, keep: Path | None = None
+) -> dict[str, str]:
     """What is wrong with each graph that fails. A fault of the generator raises ToolError."""
+    graphs = [random_graph(options.seed, index) for index in indices]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         inputs, outputs = write_case(graphs, folder)
+        if options.written_by:
+            reprint(options, indices, folder)
         files = [f"--input={name}" for name in inputs] + [f"--output=our_{n}" for n in outputs]
         problems = {}
         try:
-            execute([*command, "model.mlir", "--run", *files], folder)
+            execute([options.compiler, *SETUPS[setup], "model.mlir", "--run", *files], folder)
             results = [(graph, tensor) for graph in graphs for tensor in graph.outputs]
             for (graph, tensor), name in zip(results, outputs, strict=True):
                 if problem := mismatch(np.load(folder / f"our_{name}"), np.load(folder / name)):
                     problems.setdefault(graph.name, f"{tensor.name} {problem}")
+            if not options.written_by:
+                check_stays_writable(options.compiler, setup, folder)
         except (ToolError, subprocess.TimeoutExpired) as error:
             problems = {graph.name: str(error) for graph in graphs}
         if problems and keep:
@@ -108,20 +140,19 @@ def check(graphs: list[Graph], command: list, keep: Path | None = None) -> dict[
 
 def check_batch(options: argparse.Namespace, indices: range, setup: str) -> int:
     """Reports the failures among these graphs, and returns how many there are."""
-    command = [options.compiler, *SETUPS[setup]]
-    graphs = [random_graph(options.seed, index) for index in indices]
-    together = check(graphs, command)
+    together = check(options, indices, setup)
 
     def report(first: int, count: int, problem: str) -> None:
         where = f"--seed {options.seed} --first {first} --count {count} --setup {setup}"
+        where += f" --written-by {options.written_by}" if options.written_by else ""
         print(f"FAIL {where}: {problem}", flush=True)
 
     failed = 0
-    for index, graph in zip(indices, graphs, strict=True):
-        if graph.name in together:
+    for index in indices:
+        if f"g{index}" in together:
             keep = options.keep and options.keep / f"{options.seed}-{index}-{setup}"
-            if alone := check([graph], command, keep):
-                report(index, 1, alone[graph.name])
+            if alone := check(options, range(index, index + 1), setup, keep):
+                report(index, 1, alone[f"g{index}"])
                 failed += 1
     if together and not failed:
         report(indices[0], len(indices), f"only in one function: {next(iter(together.values()))}")
@@ -138,6 +169,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=20, help="graphs in one function")
     parser.add_argument("--setup", action="append", choices=SETUPS, help="default: each in turn")
+    parser.add_argument("--written-by", choices=("mlir-19", "llvm-24"))
     parser.add_argument("--keep", type=Path, help="a folder for the files of each failure")
     options = parser.parse_args()
 

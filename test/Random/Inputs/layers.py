@@ -419,9 +419,9 @@ def limit_size(g: Graph, x: Tensor) -> Tensor:
     return x if tuple(size) == x.shape else g.slice(x, [0] * 4, size)
 
 
-def random_graph(seed: int, index: int) -> Graph:
+def random_graph(seed: int, index: int, kind: type[Graph] = Graph) -> Graph:
     """The same seed and index always give the same graph."""
-    g = Graph(f"g{index}", np.random.default_rng([seed, index]))
+    g = kind(f"g{index}", np.random.default_rng([seed, index]))
     dtype = g.pick(*["i8"] * 10, *["f32"] * 4, "i16")
     sides = [g.pick(g.between(1, 6), g.between(5, 15), g.between(12, 36)) for _ in range(2)]
     shape = (g.pick(1, 1, 1, 1, 2, 3), *sides, g.pick(3, channels(g), channels(g)))
