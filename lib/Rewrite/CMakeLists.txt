@@ -13,6 +13,9 @@ tosac_add_library(Rewrite
     RemarkDecisions.cpp
     RewritePass.cpp
     ${rules}
+    Rules/Qdq/Layers.cpp
+    Rules/Qdq/Operands.cpp
+    Rules/Qdq/Quantiser.cpp
     Shared/Convolutions.cpp
     Shared/LayoutRegion.cpp
     Shared/Padding.cpp

@@ -39,6 +39,9 @@ public:
   /// Adds a fact to the decision, such as what was proved.
   void note(const llvm::Twine &message);
 
+  /// For a rewrite that declined one way, and then found another.
+  void clearReasons() { reasons.clear(); }
+
   llvm::ArrayRef<DecisionReason> getReasons() const { return reasons; }
 
   /// Calls `visit` on each new op while the graph's users see the replacements,

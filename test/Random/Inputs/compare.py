@@ -159,15 +159,20 @@ def check_batch(options: argparse.Namespace, indices: range, setup: str) -> int:
     return failed or len(together)
 
 
-def main() -> int:
+def make_parser(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--compiler", required=True, type=lambda name: Path(name).absolute())
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--first", type=int, default=0, help="the index of the first graph")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=20, help="graphs in one function")
+    return parser
+
+
+def main() -> int:
+    parser = make_parser(__doc__)
     parser.add_argument("--setup", action="append", choices=SETUPS, help="default: each in turn")
     parser.add_argument("--written-by", choices=("mlir-19", "llvm-24"))
     parser.add_argument("--keep", type=Path, help="a folder for the files of each failure")

@@ -92,6 +92,7 @@ def main() -> int:
                 failed += 1
                 print(f"FAIL seed {options.seed}, trial {index}: {', '.join(wrong)}")
     exempt = {"narrow-i64", "cast-into-transpose"} if options.arm else set()
+    exempt.add("qdq-to-integer")  # It is not exact. test/Random/qdq.test holds it to its bound.
     idle = sorted(set(REWRITES) - exempt - set(fired))
     print(f"{options.count - failed} passed, {failed} failed, {fired.total()} rewrites fired")
     if idle:
