@@ -39,7 +39,7 @@ static LogicalResult checkTextLimits(const ModelFile &file) {
        at = text.find_first_of("\"/()[]{}<>\n", at + 1)) {
     char c = text[at];
     if (c == '"') {
-      at = findStringEnd(text, at);
+      at = upgrade::findStringEnd(text, at);
     } else if (text.substr(at).starts_with("//")) {
       at = std::min(text.find_first_of("\r\n", at), text.size()) - 1;
     } else if (c == '\n') {
@@ -123,7 +123,7 @@ static std::string rewordParseError(std::string message) {
   if (rest.starts_with("unknown ") && rest.ends_with("in dialect `tosa`"))
     return "TOSA 1.0 lacks this: " + message + "; export the model as TOSA 1.0";
   if (rest.consume_front("custom op '") &&
-      rest.consume_front(stagingDialectName))
+      rest.consume_front(upgrade::stagingDialectName))
     return ("custom op 'tosa" + rest).str();
   return message;
 }
@@ -164,7 +164,7 @@ static OwningOpRef<ModuleOp> parseAndVerify(const ModelFile &file,
   parsed = static_cast<bool>(module);
   if (module)
     addFileToLocations(*module, file.getLoc());
-  if (module && (failed(upgradeStagedOps(*module)) ||
+  if (module && (failed(upgrade::upgradeStagedOps(*module)) ||
                  failed(checkOpsAreKnown(*module, allowUnregistered)) ||
                  failed(verifyModel(*module, Standard::Exported))))
     module = nullptr;
@@ -183,8 +183,8 @@ OwningOpRef<ModuleOp> tosac::readMlirText(const ModelFile &file) {
   if (OwningOpRef<ModuleOp> module = parseAndVerify(file, error, parsed))
     return module;
   error.reset();
-  loadStagingDialect(file.context);
-  std::string staged = stageText(file.bytes);
+  upgrade::loadStagingDialect(file.context);
+  std::string staged = upgrade::stageText(file.bytes);
   if (OwningOpRef<ModuleOp> module =
           parseAndVerify({file.context, file.name, staged}, error, parsed))
     return module;

@@ -8,7 +8,8 @@
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
-using namespace tosac;
+
+namespace tosac::upgrade {
 
 static ArrayRef<NamedAttribute> getStagedProperties(Operation *staged) {
   auto properties =
@@ -86,7 +87,7 @@ std::optional<Extents> OpDraft::getInts(StringRef attribute) const {
   return values;
 }
 
-Type tosac::getScalarStorageType(Type elementType) {
+Type getScalarStorageType(Type elementType) {
   if (elementType.isIntOrFloat())
     return elementType;
   Type signless = getSignlessElementType(elementType);
@@ -176,3 +177,5 @@ LogicalResult OpDraft::replace() {
   staged->erase();
   return success();
 }
+
+} // namespace tosac::upgrade

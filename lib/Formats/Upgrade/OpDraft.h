@@ -7,7 +7,7 @@
 
 #include <optional>
 
-namespace tosac {
+namespace tosac::upgrade {
 
 /// A staged op on its way to TOSA 1.0. Nothing about it has been verified. An
 /// upgrade leaves alone what it does not recognise, for the verifier to refuse.
@@ -65,6 +65,6 @@ void upgradeOperands(OpDraft &op);
 /// What TOSA 0.80's MLIR took, and 1.0 calls an error.
 void tightenLooseOp(OpDraft &op);
 
-} // namespace tosac
+} // namespace tosac::upgrade
 
 #endif // TOSAC_LIB_FORMATS_UPGRADE_OPDRAFT_H

@@ -6,9 +6,10 @@
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
-using namespace tosac;
 
-size_t tosac::findStringEnd(StringRef text, size_t at) {
+namespace tosac::upgrade {
+
+size_t findStringEnd(StringRef text, size_t at) {
   at = text.find_first_of("\"\\\n", at + 1);
   while (at != StringRef::npos && text[at] == '\\')
     at = text.find_first_of("\"\\\n", at + 2);
@@ -52,7 +53,7 @@ static bool isWordCharacter(char c) {
   return llvm::isAlnum(c) || StringRef("_.$#!@%^").contains(c);
 }
 
-std::string tosac::stageText(StringRef text) {
+std::string stageText(StringRef text) {
   std::string staged = text.str();
   auto overwrite = [&](size_t at, StringRef word) {
     llvm::copy(word, &staged[at]);
@@ -83,3 +84,5 @@ std::string tosac::stageText(StringRef text) {
   }
   return staged;
 }
+
+} // namespace tosac::upgrade

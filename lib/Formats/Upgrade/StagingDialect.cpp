@@ -8,7 +8,8 @@
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace mlir;
-using namespace tosac;
+
+namespace tosac::upgrade {
 
 using ParsedOperands = SmallVector<OpAsmParser::UnresolvedOperand>;
 
@@ -178,6 +179,8 @@ struct StagingDialect : Dialect {
 
 } // namespace
 
-void tosac::loadStagingDialect(MLIRContext &context) {
+void loadStagingDialect(MLIRContext &context) {
   context.loadDialect<StagingDialect, tosa::TosaDialect>();
 }
+
+} // namespace tosac::upgrade

@@ -8,7 +8,8 @@
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
-using namespace tosac;
+
+namespace tosac::upgrade {
 
 /// An operand of lower rank gets leading axes of 1, as in NumPy.
 static void equaliseRanks(OpDraft &op, size_t count) {
@@ -113,7 +114,7 @@ static void fitTrailingOutPad(OpDraft &op) {
   op.attributes.set("out_pad", op.builder.getDenseI64ArrayAttr(*pad));
 }
 
-void tosac::tightenLooseOp(OpDraft &op) {
+void tightenLooseOp(OpDraft &op) {
   llvm::StringSwitch<void (*)(OpDraft &)>(op.name)
       .Cases({"add", "arithmetic_right_shift", "bitwise_and", "bitwise_or",
               "bitwise_xor", "equal", "greater", "greater_equal", "intdiv",
@@ -128,3 +129,5 @@ void tosac::tightenLooseOp(OpDraft &op) {
       .Case("transpose_conv2d", fitTrailingOutPad)
       .Default([](OpDraft &) {})(op);
 }
+
+} // namespace tosac::upgrade

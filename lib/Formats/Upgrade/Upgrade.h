@@ -11,7 +11,7 @@
 
 #include <string>
 
-namespace tosac {
+namespace tosac::upgrade {
 
 /// As long as "tosa", so that every place in the text keeps its column.
 inline constexpr llvm::StringLiteral stagingDialectName = "TOSA";
@@ -30,6 +30,6 @@ size_t findStringEnd(llvm::StringRef text, size_t at);
 /// op that TOSA 1.0 lacks becomes an unregistered one.
 mlir::LogicalResult upgradeStagedOps(mlir::ModuleOp module);
 
-} // namespace tosac
+} // namespace tosac::upgrade
 
 #endif // TOSAC_LIB_FORMATS_UPGRADE_UPGRADE_H

@@ -13,7 +13,8 @@
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
-using namespace tosac;
+
+namespace tosac::upgrade {
 
 /// Removes `quantization_info`, and gives the zero points in operand order.
 template <typename Info, auto First, auto Second>
@@ -250,7 +251,7 @@ static void upgradePad(OpDraft &op) {
     op.operands[2] = op.reshape(op.operands[2], 1);
 }
 
-void tosac::upgradeOperands(OpDraft &op) {
+void upgradeOperands(OpDraft &op) {
   llvm::StringSwitch<void (*)(OpDraft &)>(op.name)
       .Cases({"conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d"},
              upgradeConvolution)
@@ -269,3 +270,5 @@ void tosac::upgradeOperands(OpDraft &op) {
       .Case("pad", upgradePad)
       .Default([](OpDraft &) {})(op);
 }
+
+} // namespace tosac::upgrade

@@ -10,7 +10,8 @@
 #include "llvm/Support/MathExtras.h"
 
 using namespace mlir;
-using namespace tosac;
+
+namespace tosac::upgrade {
 
 static StringRef getCurrentOpName(StringRef name) {
   return llvm::StringSwitch<StringRef>(name)
@@ -166,7 +167,7 @@ static void respellAttributes(OpDraft &op) {
     respellMode<tosa::ResizeModeAttr>(op, "mode");
 }
 
-LogicalResult tosac::upgradeStagedOps(ModuleOp module) {
+LogicalResult upgradeStagedOps(ModuleOp module) {
   SmallVector<Operation *> staged;
   // MLIR renamed a constant's data after it had begun to check ranks and
   // windows, so a model with the new name is held to them.
@@ -190,3 +191,5 @@ LogicalResult tosac::upgradeStagedOps(ModuleOp module) {
   }
   return success();
 }
+
+} // namespace tosac::upgrade

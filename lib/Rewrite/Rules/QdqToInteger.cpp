@@ -12,8 +12,8 @@
 #include <cmath>
 
 using namespace mlir;
-using namespace tosac;
-using namespace tosac::qdq;
+
+namespace tosac::qdq {
 
 static Value emitByteTable(Draft &draft, Value source,
                            const Constant &entries) {
@@ -387,7 +387,9 @@ struct QdqToInteger : OptionalOpRewrite<tosa::CastOp> {
 
 } // namespace
 
-RewriteInfo tosac::describeQdqToInteger() {
+} // namespace tosac::qdq
+
+tosac::RewriteInfo tosac::describeQdqToInteger() {
   return {
       .summary = "Makes integer layers of float ones between dequantising and "
                  "quantising",
@@ -411,6 +413,6 @@ i8 activations and f32 are covered. A softmax or a layer norm stays in floats, a
 does the quantising of the model's input; there the twelve ops that round a
 value give way to the cast that follows them.
 )",
-      .addPatterns = addPatterns<QdqToInteger>,
+      .addPatterns = addPatterns<qdq::QdqToInteger>,
   };
 }

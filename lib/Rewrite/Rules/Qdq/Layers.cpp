@@ -7,8 +7,8 @@
 #include <cmath>
 
 using namespace mlir;
-using namespace tosac;
-using namespace tosac::qdq;
+
+namespace tosac::qdq {
 
 /// Writes `weights` as i8 multiples of `step`, if they are. Import has folded
 /// the exporter's integers and scales into floats, which left each within a
@@ -253,14 +253,14 @@ static Value raiseBilinear(Draft &draft, tosa::ResizeOp op, const Bytes &input,
       draft, {sums, input.scale / weight, -INT8_MIN * weight}, quantiser);
 }
 
-bool qdq::isLayer(Operation *op) {
+bool isLayer(Operation *op) {
   return isa<tosa::AvgPool2dOp, tosa::Conv2DOp, tosa::Conv3DOp,
              tosa::DepthwiseConv2DOp, tosa::MatMulOp, tosa::ReduceSumOp,
              tosa::ResizeOp, tosa::TransposeConv2DOp>(op) &&
          !onlyPicksElements(op);
 }
 
-Value qdq::raiseLayer(Draft &draft, Operation *op, const Quantiser &quantiser) {
+Value raiseLayer(Draft &draft, Operation *op, const Quantiser &quantiser) {
   Value operand = op->getOperand(0);
   SmallVector<int32_t> axes;
   for (Operation *sum = op; isa_and_present<tosa::ReduceSumOp>(sum);
@@ -285,3 +285,5 @@ Value qdq::raiseLayer(Draft &draft, Operation *op, const Quantiser &quantiser) {
     return raiseBilinear(draft, resize, *input, quantiser);
   return raiseConvolution(draft, op, *input, quantiser);
 }
+
+} // namespace tosac::qdq

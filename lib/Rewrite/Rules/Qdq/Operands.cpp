@@ -7,10 +7,10 @@
 #include <cmath>
 
 using namespace mlir;
-using namespace tosac;
-using namespace tosac::qdq;
 
-Operation *qdq::getRankedProducer(Value value) {
+namespace tosac::qdq {
+
+Operation *getRankedProducer(Value value) {
   Operation *op = value.getDefiningOp();
   return isa_and_present<tosa::TosaOp>(op) && op->getNumResults() == 1 &&
                  hasRanks(op)
@@ -18,7 +18,7 @@ Operation *qdq::getRankedProducer(Value value) {
              : nullptr;
 }
 
-bool qdq::onlyPicksElements(Operation *op) {
+bool onlyPicksElements(Operation *op) {
   if (auto resize = dyn_cast<tosa::ResizeOp>(op))
     return resize.getMode() == tosa::ResizeMode::NEAREST_NEIGHBOR;
   return isa<tosa::ConcatOp, tosa::GatherOp, tosa::MaxPool2dOp, tosa::PadOp,
@@ -27,7 +27,7 @@ bool qdq::onlyPicksElements(Operation *op) {
       op);
 }
 
-bool qdq::isWideningCast(Operation *op) {
+bool isWideningCast(Operation *op) {
   if (!isa<tosa::CastOp>(op))
     return false;
   Type from = getScalarType(op->getOperand(0)),
@@ -36,8 +36,7 @@ bool qdq::isWideningCast(Operation *op) {
          ((from.isInteger(8) || from.isInteger(32)) && to.isF32());
 }
 
-Operation *qdq::cloneOntoIntegers(Draft &draft, Operation *op,
-                                  ValueRange inputs) {
+Operation *cloneOntoIntegers(Draft &draft, Operation *op, ValueRange inputs) {
   Operation *copy = draft.clone(*op);
   copy->setOperands(0, inputs.size(), inputs);
   Value result = copy->getResult(0);
@@ -74,7 +73,7 @@ static Value getOperandOf(Value value, unsigned index) {
 
 // f = floor(x); r = x - f
 // select(0.5 > r || (r == 0.5 && f == floor(f * 0.5) * 2), f, ceil(x))
-Value qdq::matchRounding(Operation *op) {
+Value matchRounding(Operation *op) {
   using namespace tosa;
   auto is = [](Value value, double number) {
     return value && getUniformNumber(value) == number;
@@ -229,3 +228,5 @@ std::optional<ByteFunction> ByteFunction::tabulate(Value value) {
     return std::nullopt;
   return ByteFunction{evaluator.source, *results};
 }
+
+} // namespace tosac::qdq

@@ -8,8 +8,8 @@
 #include <functional>
 
 using namespace mlir;
-using namespace tosac;
-using namespace tosac::qdq;
+
+namespace tosac::qdq {
 
 static double getNumberAt(const Constant &constant, int64_t index) {
   return isa<FloatType>(constant.getElementType())
@@ -17,7 +17,7 @@ static double getNumberAt(const Constant &constant, int64_t index) {
              : static_cast<double>(constant.getInt(index));
 }
 
-std::optional<double> qdq::getUniformNumber(Value value) {
+std::optional<double> getUniformNumber(Value value) {
   std::optional<Constant> constant = getConstant(value);
   if (!constant)
     return std::nullopt;
@@ -149,12 +149,12 @@ bool Quantiser::passMove(Operation *op) {
   return traceAxisBack(scale, op) && traceAxisBack(offset, op);
 }
 
-Value qdq::giveUp(Draft &draft, const Twine &reason) {
+Value giveUp(Draft &draft, const Twine &reason) {
   (void)draft.decline(reason);
   return nullptr;
 }
 
-Value qdq::emitIntegers(Draft &draft, const Channelwise &numbers, size_t rank) {
+Value emitIntegers(Draft &draft, const Channelwise &numbers, size_t rank) {
   Extents shape(rank, 1);
   if (!numbers.isUniform())
     shape[numbers.axis] = static_cast<int64_t>(numbers.values.size());
@@ -164,7 +164,7 @@ Value qdq::emitIntegers(Draft &draft, const Channelwise &numbers, size_t rank) {
                           [](double x) -> int64_t { return std::llrint(x); })));
 }
 
-Value qdq::emitClamp(Draft &draft, Value bytes, const Quantiser &quantiser) {
+Value emitClamp(Draft &draft, Value bytes, const Quantiser &quantiser) {
   if (quantiser.low == INT8_MIN && quantiser.high == INT8_MAX)
     return bytes;
   Type i8 = draft.getI8Type();
@@ -173,13 +173,14 @@ Value qdq::emitClamp(Draft &draft, Value bytes, const Quantiser &quantiser) {
                                draft.getIntegerAttr(i8, quantiser.high));
 }
 
-Value qdq::emitRescale(Draft &draft, Value input, int64_t inputZeroPoint,
-                       const Channelwise &factor, double bound,
-                       const Quantiser &quantiser) {
+Value emitRescale(Draft &draft, Value input, int64_t inputZeroPoint,
+                  const Channelwise &factor, double bound,
+                  const Quantiser &quantiser) {
   constexpr int multiplierBits = 31, maxShift = 62;
   SmallVector<int64_t> multipliers, shifts;
   for (double number : factor.values) {
-    if (!(number > 0 && number * bound < maxRescaled))
+    bool fits = number > 0 && number * bound < maxRescaled;
+    if (!fits)
       return giveUp(draft, "a scale is negative, or too large for a rescale");
     int shift = std::min(multiplierBits - 1 - std::ilogb(number), maxShift);
     multipliers.push_back(
@@ -204,11 +205,9 @@ Value qdq::emitRescale(Draft &draft, Value input, int64_t inputZeroPoint,
   return emitClamp(draft, result, quantiser);
 }
 
-std::optional<Channelwise> qdq::roundBias(Draft &draft,
-                                          const Channelwise &offset,
-                                          const Channelwise &factor,
-                                          double &bound,
-                                          const Quantiser &quantiser) {
+std::optional<Channelwise> roundBias(Draft &draft, const Channelwise &offset,
+                                     const Channelwise &factor, double &bound,
+                                     const Quantiser &quantiser) {
   std::optional<Channelwise> bias =
       combineChannels(offset, factor, std::divides());
   if (!bias) {
@@ -218,8 +217,9 @@ std::optional<Channelwise> qdq::roundBias(Draft &draft,
   double largest = 0;
   for (auto [index, number] : llvm::enumerate(bias->values)) {
     double error = std::abs((std::rint(number) - number) * factor[index]);
-    if (!(error <= quantiser.getStepAllowance() / 2 &&
-          bound + std::abs(number) < INT32_MAX)) {
+    bool fits = error <= quantiser.getStepAllowance() / 2 &&
+                bound + std::abs(number) < INT32_MAX;
+    if (!fits) {
       giveUp(draft, "the sums and their bias do not fit i32, to half a step");
       return std::nullopt;
     }
@@ -229,8 +229,8 @@ std::optional<Channelwise> qdq::roundBias(Draft &draft,
   return bias;
 }
 
-Value qdq::emitQuantisedSums(Draft &draft, const Sums &sums,
-                             const Quantiser &quantiser) {
+Value emitQuantisedSums(Draft &draft, const Sums &sums,
+                        const Quantiser &quantiser) {
   std::optional<Channelwise> factor =
       combineChannels(quantiser.scale, sums.scale, std::multiplies());
   if (!factor || !factor->followsLastAxisOf(sums.tensor))
@@ -248,3 +248,5 @@ Value qdq::emitQuantisedSums(Draft &draft, const Sums &sums,
   }
   return emitRescale(draft, tensor, 0, *factor, bound, quantiser);
 }
+
+} // namespace tosac::qdq
