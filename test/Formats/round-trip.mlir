@@ -1,7 +1,6 @@
 // A file that we write gives the values worked out below, both on Arm's
 // reference model and when we read it back.
 
-// UNSUPPORTED: sanitizers
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: tosa-compile %s --emit=flatbuffer -o model.tosa
 // RUN: %python %S/Inputs/run_both.py | FileCheck %s

@@ -17,6 +17,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -112,25 +114,25 @@ def check_stays_writable(compiler: Path, setup: str, folder: Path) -> None:
 
 
 def check(
-    options: argparse.Namespace, indices: range, setup: str, keep: Path | None = None
+    graphs: list[Graph], command: list, keep: Path | None = None, prepare: Callable | None = None
 ) -> dict[str, str]:
-    """What is wrong with each graph that fails. A fault of the generator raises ToolError."""
-    graphs = [random_graph(options.seed, index) for index in indices]
+    """What is wrong with each graph that fails. A fault of the generator raises ToolError.
+
+    `prepare` gets the model's folder before the run. Its ToolError fails the graphs.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         inputs, outputs = write_case(graphs, folder)
-        if options.written_by:
-            reprint(options, indices, folder)
         files = [f"--input={name}" for name in inputs] + [f"--output=our_{n}" for n in outputs]
         problems = {}
         try:
-            execute([options.compiler, *SETUPS[setup], "model.mlir", "--run", *files], folder)
+            if prepare:
+                prepare(folder)
+            execute([*command, "model.mlir", "--run", *files], folder)
             results = [(graph, tensor) for graph in graphs for tensor in graph.outputs]
             for (graph, tensor), name in zip(results, outputs, strict=True):
                 if problem := mismatch(np.load(folder / f"our_{name}"), np.load(folder / name)):
                     problems.setdefault(graph.name, f"{tensor.name} {problem}")
-            if not options.written_by:
-                check_stays_writable(options.compiler, setup, folder)
         except (ToolError, subprocess.TimeoutExpired) as error:
             problems = {graph.name: str(error) for graph in graphs}
         if problems and keep:
@@ -138,9 +140,20 @@ def check(
         return problems
 
 
+def check_random(
+    options: argparse.Namespace, indices: range, setup: str, keep: Path | None = None
+) -> dict[str, str]:
+    graphs = [random_graph(options.seed, index) for index in indices]
+    if options.written_by:
+        prepare = partial(reprint, options, indices)
+    else:
+        prepare = partial(check_stays_writable, options.compiler, setup)
+    return check(graphs, [options.compiler, *SETUPS[setup]], keep, prepare)
+
+
 def check_batch(options: argparse.Namespace, indices: range, setup: str) -> int:
     """Reports the failures among these graphs, and returns how many there are."""
-    together = check(options, indices, setup)
+    together = check_random(options, indices, setup)
 
     def report(first: int, count: int, problem: str) -> None:
         where = f"--seed {options.seed} --first {first} --count {count} --setup {setup}"
@@ -151,7 +164,7 @@ def check_batch(options: argparse.Namespace, indices: range, setup: str) -> int:
     for index in indices:
         if f"g{index}" in together:
             keep = options.keep and options.keep / f"{options.seed}-{index}-{setup}"
-            if alone := check(options, range(index, index + 1), setup, keep):
+            if alone := check_random(options, range(index, index + 1), setup, keep):
                 report(index, 1, alone[f"g{index}"])
                 failed += 1
     if together and not failed:

@@ -419,6 +419,15 @@ def limit_size(g: Graph, x: Tensor) -> Tensor:
     return x if tuple(size) == x.shape else g.slice(x, [0] * 4, size)
 
 
+def channels_first_head(g: Graph, x: Tensor) -> Tensor:
+    """A mask or a classifier as PyTorch gives it, whose transpose moves only axes of size 1."""
+    if g.chance(0.5):
+        x = convolution(g, x, kernel=(1, 1), count=1, same=True)
+    else:
+        x = convolution(g, g.slice(x, [0] * 4, (x.shape[0], 1, 1, x.shape[3])), same=True)
+    return g.transpose(x, (0, 3, 1, 2))
+
+
 def random_graph(seed: int, index: int, kind: type[Graph] = Graph) -> Graph:
     """The same seed and index always give the same graph."""
     g = kind(f"g{index}", np.random.default_rng([seed, index]))
@@ -435,5 +444,7 @@ def random_graph(seed: int, index: int, kind: type[Graph] = Graph) -> Graph:
         axis, last = g.pick(3, 3, 1), values[-1]
         shape = last.shape[:axis] + last.shape[axis + 1 :]
         g.outputs.append(g.op("argmax", [last], shape, "i32", axis=f"{axis} : i32"))
+    if g.chance(0.6 if dtype == "i16" else 0.1):
+        g.outputs.append(channels_first_head(g, limit_size(g, values[-1])))
     g.outputs = list(dict.fromkeys(g.outputs))
     return g
