@@ -9,9 +9,9 @@ void tosac::buildCodegenStage(OpPassManager &pm,
                               const CodegenOptions &options) {
   pm.addPass(createFlattenModelPass());
   if (options.kernels)
-    pm.addPass(createGenerateKernelsPass({.size = options.size,
-                                          .threads = options.threads,
-                                          .printPlans = options.printKernels}));
+    pm.addPass(createFitArenaPass({.size = options.size,
+                                   .threads = options.threads,
+                                   .printPlans = options.printKernels}));
   // Kernels have expanded theirs in fewer instructions.
   pm.addPass(createExpandApplyScalePass());
 

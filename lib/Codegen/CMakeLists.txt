@@ -9,6 +9,7 @@ tosac_add_library(Codegen
     CustomCalls.cpp
     Dialects.cpp
     EmulateNarrowFloats.cpp
+    FitArena.cpp
     FlattenModel.cpp
     LegalizeMath.cpp
     LowerBuffers.cpp

@@ -12,6 +12,21 @@ def FlattenModelPass : Pass<"tosac-flatten-model", "mlir::ModuleOp"> {
   ];
 }
 
+def FitArenaPass : Pass<"tosac-fit-arena", "mlir::ModuleOp"> {
+  let summary = "Generate the fastest kernels whose arena fits the profile's limit";
+  let description = [{
+    Runs `tosac-generate-kernels` with these options. If the profile has
+    `codegen.arena_bytes`, it first plans the arena of a copy of the model, with
+    less and less working memory until one fits. It is an error if none does.
+  }];
+  let options = [
+    Option<"size", "size", "bool", "false", "Prefer least code and arena to speed">,
+    Option<"threads", "threads", "unsigned", "1", "Threads that share each kernel">,
+    Option<"printPlans", "print-plans", "bool", "false",
+           "Print each kernel's plan to standard error">,
+  ];
+}
+
 def BufferizePass : Pass<"tosac-bufferize", "mlir::ModuleOp"> {
   let summary = "Give the model its C interface, and each tensor a buffer";
   let description = [{

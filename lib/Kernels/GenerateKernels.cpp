@@ -216,7 +216,7 @@ struct GenerateKernelsPass
         blocks.push_back(block);
     });
     Machine machine{&getContext(), profile->codegen, size,
-                    std::max<int64_t>(threads, 1)};
+                    std::max<int64_t>(threads, 1), workingBytes};
     KernelGenerator generator(getOperation(), machine);
     for (Block *block : blocks) {
       generator.run(*block);

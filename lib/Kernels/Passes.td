@@ -11,6 +11,8 @@ def GenerateKernelsPass : Pass<"tosac-generate-kernels", "::mlir::ModuleOp"> {
   let options = [
     Option<"size", "size", "bool", "false", "Prefer least code and arena to speed">,
     Option<"threads", "threads", "unsigned", "1", "Threads that share each kernel">,
+    Option<"workingBytes", "working-bytes", "int64_t", "0",
+           "Run layers row by row where they would need more memory than this">,
     Option<"printPlans", "print-plans", "bool", "false",
            "Print each kernel's plan to standard error">,
   ];

@@ -13,31 +13,34 @@ int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
   KernelBuilder k(module.getLoc(), machine);
   Dot dot = isFloat ? Dot::forFloats(machine)
                     : Dot::forIntegers(machine, DotOperands::Bytes);
-  Pointer memory = k.scratch(kSums * dot.lanes, dot.sum);
+  Type joined = k.vectorOf(dot.rows * dot.lanes, dot.sum);
+  Pointer memory = k.scratch(kSums * dot.rows * dot.lanes, dot.sum);
   Values sums;
   for (int64_t i = 0; i < kSums; ++i)
-    sums.push_back(k.load(memory + i * dot.lanes, dot.sumsType()));
+    sums.push_back(k.load(memory + i * dot.rows * dot.lanes, joined));
 
   // Operands that move and differ, so that no product can be shared or hoisted.
-  Pointer operands{memory.base, dot.weight};
+  int64_t size = dot.lanes * dot.depth;
   sums = k.loop(0, kSteps, sums, [&](Index step, ValueRange carried) {
-    Pointer moving = operands + step % 2 * (dot.lanes * dot.depth);
-    auto operand = [&](int64_t number) {
-      return dot.loadWeights(k, moving + number * dot.lanes * dot.depth);
-    };
-    Values pair{operand(0), operand(1)}, next;
+    Index moved = step % 2 * size;
+    Pointer weights = Pointer{memory.base, dot.storedWeight} + moved,
+            inputs = Pointer{memory.base, dot.input} + moved;
+    Values pair{dot.loadWeights(k, weights),
+                dot.loadWeights(k, weights + size)},
+        next;
     for (int64_t i = 0; i < kSums; i += 2) {
-      Value input = operand(2 + i / 2);
+      SmallVector<Pointer> rows(dot.rows, inputs + (2 + i / 2) * size);
+      Value input = dot.loadInputs(k, rows, /*alignment=*/4);
       for (int64_t j : {0, 1})
         next.push_back(dot.apply(k, carried[i + j], input, pair[j]));
     }
     return next;
   });
   for (auto [i, sum] : llvm::enumerate(sums))
-    k.store(memory + int64_t(i) * dot.lanes, sum);
+    k.store(memory + int64_t(i) * dot.rows * dot.lanes, sum);
 
   func::FuncOp function = k.finish().release();
   function.setName(name);
   module.push_back(function);
-  return kSteps * kSums * dot.lanes * dot.depth;
+  return kSteps * kSums * dot.rows * dot.lanes * dot.depth;
 }

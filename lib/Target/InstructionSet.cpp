@@ -50,7 +50,8 @@ constexpr DotInstruction kSdot{.name = "sdot",
                                .depth = 4,
                                .encodings = kSdotEncodings};
 
-constexpr Encoding kVmlavaEncodings[] = {{128, {"mve"}}};
+constexpr Encoding kVmlavaEncodings[] = {
+    {128, {"mve"}, "llvm.arm.mve.vmldava"}};
 constexpr DotInstruction kVmlavaBytes{.name = "vmlava",
                                       .family = CpuFamily::Arm,
                                       .form = DotForm::AcrossLanes,
@@ -61,14 +62,40 @@ constexpr DotInstruction kVmlavaWords{.name = "vmlava",
                                       .form = DotForm::AcrossLanes,
                                       .encodings = kVmlavaEncodings};
 
+constexpr Encoding kSmladEncodings[] = {{32, {"dsp"}, "llvm.arm.smlad"}};
+constexpr DotInstruction kSmlad{.name = "smlad",
+                                .family = CpuFamily::Arm,
+                                .form = DotForm::PairsInScalars,
+                                .depth = 4,
+                                .encodings = kSmladEncodings};
+
+constexpr Encoding kSmmlaEncodings[] = {
+    {128, {"i8mm", "dotprod"}, "llvm.aarch64.neon.smmla"}};
+constexpr DotInstruction kSmmla{.name = "smmla",
+                                .family = CpuFamily::AArch64,
+                                .form = DotForm::TwoByTwo,
+                                .operandBits = 8,
+                                .depth = 8,
+                                .encodings = kSmmlaEncodings};
+
+/// A wider vector is a group of registers.
+constexpr Encoding kVwmaccEncodings[] = {
+    {512, {"zve32x", "zvl128b"}}, {256, {"zve32x"}}, {128, {"zve32x"}}};
+constexpr DotInstruction kVwmacc{.name = "vwmacc",
+                                 .family = CpuFamily::RiscV,
+                                 .encodings = kVwmaccEncodings};
+
 /// For each `DotPrimitive`, its instruction for each of `DotOperands`. The
 /// first gives the primitive its name.
-constexpr std::array<const DotInstruction *, 3> kDotPrimitives[] = {
-    {&kPortable, &kPortable, &kPortable},
-    {&kPmaddwd, &kPmaddwd, &kPmaddwd},
-    {&kVpdpbusd, &kPmaddwd, &kPmaddwd},
-    {&kSdot, &kPortable, &kPortable},
-    {&kVmlavaBytes, &kVmlavaWords, &kPortable},
+constexpr std::array<const DotInstruction *, 4> kDotPrimitives[] = {
+    {&kPortable, &kPortable, &kPortable, &kPortable},
+    {&kPmaddwd, &kPmaddwd, &kPmaddwd, &kPmaddwd},
+    {&kVpdpbusd, &kVpdpbusd, &kPmaddwd, &kPmaddwd},
+    {&kSdot, &kSdot, &kPortable, &kPortable},
+    {&kVmlavaBytes, &kVmlavaBytes, &kVmlavaWords, &kPortable},
+    {&kSmlad, &kSmlad, &kSmlad, &kPortable},
+    {&kSmmla, &kSdot, &kPortable, &kPortable},
+    {&kVwmacc, &kVwmacc, &kVwmacc, &kVwmacc},
 };
 
 constexpr struct {
@@ -80,6 +107,9 @@ constexpr struct {
     {Ability::RowShuffles, CpuFamily::X86, "avx2"},
     {Ability::TableLookups, CpuFamily::AArch64, "neon"},
     {Ability::EvenLaneProducts, CpuFamily::X86},
+    {Ability::HighProducts, CpuFamily::Arm, "mve"},
+    {Ability::TruncatingStores, CpuFamily::Arm, "mve"},
+    {Ability::SteppingLoads, CpuFamily::Arm, "mclass"},
     {Ability::FastFloats, CpuFamily::X86, "sse2"},
     {Ability::FastFloats, CpuFamily::AArch64, "fp-armv8"},
     {Ability::FastFloats, CpuFamily::Arm, "neon"},

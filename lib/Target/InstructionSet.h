@@ -22,6 +22,11 @@ struct DotInstruction {
     ByLane,
     /// The products of all lanes go into one scalar sum.
     AcrossLanes,
+    /// A general register holds two words. Weights are stored as bytes, and
+    /// widened two at a time: the even ones of four, and then the odd ones.
+    PairsInScalars,
+    /// A register holds the sums of two rows of inputs by two channels.
+    TwoByTwo,
   };
 
   /// The instruction at one width of register.
@@ -49,6 +54,8 @@ struct DotInstruction {
 /// The operands of an integer layer.
 enum class DotOperands {
   Bytes,
+  /// Bytes, for so few pixels that a step of several rows would be wasted.
+  BytesOfFewRows,
   /// Inputs or weights that take more than a byte.
   Words,
   /// Words, with weights that are packed at run time.
@@ -63,6 +70,13 @@ enum class Ability {
   TableLookups,
   /// The only 64-bit products are those of every other 32-bit lane.
   EvenLaneProducts,
+  /// The high halves of four 32-bit products at once.
+  HighProducts,
+  /// A store of the low byte or word of each 32-bit lane.
+  TruncatingStores,
+  /// Loads that also step their address. LLVM then gives each load of a loop
+  /// an address register of its own, and runs out of them.
+  SteppingLoads,
   /// Every CPU of this kind has floats, and multiplies and adds them at least
   /// as fast as 32-bit integers.
   FastFloats,

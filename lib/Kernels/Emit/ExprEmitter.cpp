@@ -231,7 +231,8 @@ Value ExprEmitter::narrow(const Expr *node, Type element) {
 
 void ExprEmitter::store(const Expr *node, Pointer pointer, const Form &form) {
   bool narrows =
-      vectorLoop != kNoLoop && node->isInteger() &&
+      vectorLoop != kNoLoop && node->isInteger() && k.machine.lanes() > 1 &&
+      !k.machine.isa.has(Ability::TruncatingStores) &&
       (pointer.element.isInteger(8) || pointer.element.isInteger(16));
   Value value = narrows ? narrow(node, pointer.element)
                         : emitInLanes(node, pointer.element);

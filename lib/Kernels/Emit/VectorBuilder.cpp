@@ -238,8 +238,9 @@ Value VectorBuilder::load(Pointer pointer) {
   return load(pointer, pointer.element);
 }
 
-Value VectorBuilder::load(Pointer pointer, Type type) {
-  return make<LLVM::LoadOp>(type, address(pointer), bytesOf(pointer.element));
+Value VectorBuilder::load(Pointer pointer, Type type, int64_t alignment) {
+  return make<LLVM::LoadOp>(type, address(pointer),
+                            std::max(alignment, bytesOf(pointer.element)));
 }
 
 Value VectorBuilder::load(Pointer pointer, Lanes lanes) {
@@ -258,6 +259,13 @@ void VectorBuilder::store(Pointer pointer, Value value) {
 
 void VectorBuilder::store(Pointer pointer, Value vector, Lanes lanes) {
   store(pointer, slice(vector, 0, lanes.valid));
+}
+
+void VectorBuilder::copy(Pointer to, Pointer from, int64_t count) {
+  Value target = address(to), source = address(from);
+  LLVM::MemcpyOp::create(*this, target, source,
+                         value(count * bytesOf(to.element)),
+                         /*isVolatile=*/false);
 }
 
 void VectorBuilder::prefetch(Pointer pointer) {

@@ -92,11 +92,14 @@ public:
 
   mlir::Value address(Pointer pointer);
   mlir::Value load(Pointer pointer);
-  mlir::Value load(Pointer pointer, mlir::Type type);
+  /// Without an `alignment`, it is that of the pointer's element.
+  mlir::Value load(Pointer pointer, mlir::Type type, int64_t alignment = 0);
   /// The lanes that are not valid repeat the first, so they are safe to use.
   mlir::Value load(Pointer pointer, Lanes lanes);
   void store(Pointer pointer, mlir::Value value);
   void store(Pointer pointer, mlir::Value vector, Lanes lanes);
+  /// The two must not overlap.
+  void copy(Pointer to, Pointer from, int64_t count);
   void prefetch(Pointer pointer);
 
   using LoopBody = llvm::function_ref<Values(Index, mlir::ValueRange)>;

@@ -53,6 +53,10 @@ struct Contraction {
   /// The elements of one pixel, and of one padded row, as they are staged.
   int64_t pixelSize() const { return isDepthwise ? outChannels : inChannels; }
   int64_t rowSize() const { return x.reach(x.output) * pixelSize(); }
+  /// The inputs of one sum that lie in a row, unless the layer is depthwise.
+  int64_t runLength() const {
+    return inChannels * (x.dilation == 1 ? x.kernel : 1);
+  }
   /// Needs a `constant`.
   Filters filters() const {
     return {*constant, outChannels, isChannelLast, weightZeroPoint};

@@ -6,8 +6,8 @@
 
 namespace tosac::kernel {
 
-/// The step of every layer: each of `lanes` sums takes in `depth` products of
-/// the same inputs with its own weights.
+/// The step of every layer: for each of `rows` pixels, each of `lanes` sums
+/// takes in `depth` products of the pixel's inputs with its own weights.
 struct Dot {
   static Dot forFloats(const Machine &machine);
   static Dot forIntegers(const Machine &machine, DotOperands operands);
@@ -19,10 +19,21 @@ struct Dot {
   llvm::StringRef name() const {
     return instruction ? instruction->name : "multiply-add";
   }
+  bool hasForm(DotInstruction::Form form) const {
+    return instruction && instruction->form == form;
+  }
+  /// Of one row.
   mlir::VectorType sumsType() const {
     return VectorBuilder::vectorOf(lanes, sum);
   }
-  mlir::Value loadInputs(VectorBuilder &e, Pointer inputs) const;
+
+  /// The sums of `rows` as the one value that `apply` takes, and back.
+  mlir::Value joinSums(VectorBuilder &e,
+                       llvm::ArrayRef<mlir::Value> sums) const;
+  Values splitSums(VectorBuilder &e, mlir::Value joined) const;
+  /// `inputs` has one pointer for each of `rows`, a multiple of `alignment`.
+  mlir::Value loadInputs(VectorBuilder &e, llvm::ArrayRef<Pointer> inputs,
+                         int64_t alignment) const;
   mlir::Value loadWeights(VectorBuilder &e, Pointer weights) const;
   mlir::Value apply(VectorBuilder &e, mlir::Value sums, mlir::Value inputs,
                     mlir::Value weights) const;
@@ -31,7 +42,7 @@ struct Dot {
   const DotInstruction *instruction = nullptr;
   /// Empty for plain arithmetic.
   llvm::StringRef intrinsic;
-  int64_t lanes = 1, depth = 1;
+  int64_t rows = 1, lanes = 1, depth = 1;
   mlir::Type input, weight, sum;
   /// Added to each input, to make it unsigned.
   int64_t inputOffset = 0;

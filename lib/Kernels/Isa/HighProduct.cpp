@@ -1,6 +1,7 @@
 #include "lib/Kernels/Isa/HighProduct.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
@@ -37,11 +38,43 @@ static Value multiplyByEvenLanes(VectorBuilder &e, Value a, Value b, Value oddB,
                                        highHalves);
 }
 
+static Value multiplyByFours(VectorBuilder &e, Value a, Value b, int64_t lanes,
+                             bool isSigned) {
+  Values parts;
+  for (int64_t first = 0; first < lanes; first += 4) {
+    Value four = e.slice(a, first, 4);
+    parts.push_back(e.intrinsic(
+        "llvm.arm.mve.vmulh", four.getType(),
+        {four, e.slice(b, first, 4), e.integer(e.getI32Type(), !isSigned)}));
+  }
+  return e.concatenate(parts);
+}
+
+/// Widened together, neither operand's widening can be hoisted out of the loop,
+/// where LLVM would lose sight of it and multiply all 64 bits.
+static Value multiplyScalars(VectorBuilder &e, Value a, Value b,
+                             bool isSigned) {
+  Value both = e.concatenate({a, b});
+  Type wide = e.shapedLike(both, e.getI64Type());
+  both = isSigned ? e.make<arith::ExtSIOp>(wide, both)
+                  : e.make<arith::ExtUIOp>(wide, both);
+  Value first = e.make<vector::ExtractOp>(both, 0);
+  Value product =
+      e.make<arith::MulIOp>(first, e.make<vector::ExtractOp>(both, 1));
+  Value high = e.make<arith::ShRUIOp>(product, e.integer(e.getI64Type(), 32));
+  return e.broadcast(e.convert(high, e.getI32Type()), 1);
+}
+
 Value multiplyHigh(KernelBuilder &k, Value a, Value b, bool isSigned,
                    function_ref<Value()> loadNextOfB) {
-  if (isa<VectorType>(a.getType()) &&
-      k.machine.isa.has(Ability::EvenLaneProducts))
+  auto vector = dyn_cast<VectorType>(a.getType());
+  int64_t lanes = vector ? vector.getNumElements() : 0;
+  if (lanes == 1)
+    return multiplyScalars(k, a, b, isSigned);
+  if (lanes && k.machine.isa.has(Ability::EvenLaneProducts))
     return multiplyByEvenLanes(k, a, b, loadNextOfB(), isSigned);
+  if (lanes >= 4 && k.machine.isa.has(Ability::HighProducts))
+    return multiplyByFours(k, a, b, lanes, isSigned);
   return isSigned ? arith::MulSIExtendedOp::create(k, a, b).getHigh()
                   : arith::MulUIExtendedOp::create(k, a, b).getHigh();
 }

@@ -13,6 +13,8 @@ namespace tosac::kernel {
 struct Machine {
   /// The 32-bit lanes of a vector register.
   int64_t lanes() const { return cpu.vectorBits / 32; }
+  /// The fewest lanes that are worth a vector instruction, if there are any.
+  int64_t leastLanes() const { return lanes() == 1 ? 1 : 4; }
   /// How many tasks `work`, in multiply-adds, is worth.
   int64_t tasksFor(int64_t work) const {
     return std::clamp<int64_t>(work / cpu.tuning.taskMacs, 1, threads);
@@ -22,6 +24,9 @@ struct Machine {
   const CodegenProfile &cpu;
   bool preferSize = false;
   int64_t threads = 1;
+  /// If not 0, the memory that a kernel and the tensors alive with it should
+  /// keep within.
+  int64_t workingBytes = 0;
   InstructionSet isa{cpu};
 };
 

@@ -11,7 +11,10 @@ namespace tosac::kernel {
 Convolution::Convolution(KernelBuilder &k, const LayerPlan &plan,
                          WeightStore &store)
     : RowEmitter(k, plan, store,
-                 plan.contraction().zeroPointCorrection(plan.inputOffset)) {}
+                 plan.contraction().zeroPointCorrection(plan.inputOffset)) {
+  if (plan.gatheredElements)
+    gathered = k.scratch(plan.gatheredElements, dot.input);
+}
 
 /// Packs one matrix of weights as the store would.
 void Convolution::packAtRunTime(Index image) {
@@ -63,7 +66,18 @@ void Convolution::emitBands(int64_t tasks) {
 void Convolution::emitRow(Index image, Index row, Index firstRow) {
   if (!producer)
     return emitBand(image, row, 1);
-  stageRow(image, row, firstRow, staged);
+  // The rows that are still needed move up, so taps stay a fixed step apart.
+  if (int64_t kept = c.y.span() - c.y.stride; kept > 0)
+    k.branch(k.isInside(row - firstRow - 1, plan.height), [&] {
+      k.loop(0, kept, [&](Index number) {
+        Pointer to = staged + number * c.rowSize();
+        k.copy(to, to + c.y.stride * c.rowSize(), c.rowSize());
+      });
+    });
+  Index top = row * c.y.stride;
+  stageNewRows(image, row, firstRow, [&](Index paddedRow) {
+    return staged + (c.y.span() == 1 ? 0 : paddedRow - top) * c.rowSize();
+  });
   multiplyBand(image, row, 1, staged, stridesOver(c.rowSize(), c.inChannels));
 }
 
@@ -106,12 +120,44 @@ void Convolution::emitBand(Index image, Index firstRow, Index rows) {
                stridesOver(rowSize, c.inChannels));
 }
 
+/// Copies whole steps. What one takes beyond its run is overwritten by the
+/// next, or meets weights of 0.
+void Convolution::gatherBand(Index rows, Pointer input, Strides strides) {
+  int64_t run = c.runLength(), size = plan.packing.filterSize();
+  Type step = k.vectorOf(dot.depth, dot.input);
+  k.loop(0, rows, [&](Index row) {
+    k.loop(0, plan.width, [&](Index column) {
+      Pointer from =
+                  k.pin(input + (row * strides.row + column * strides.pixel)),
+              to = k.pin(gathered + (row * plan.width + column) * size);
+      auto copyRun = [&](Index y) {
+        k.loop(0, ceilDiv(run, dot.depth), [&](Index number) {
+          Index at = number * dot.depth;
+          k.store(to + (y * run + at),
+                  k.load(from + (y * strides.tapRow + at), step));
+        });
+      };
+      constexpr int64_t kMaxUnrolledRuns = 16;
+      if (c.y.kernel <= kMaxUnrolledRuns)
+        llvm::for_each(llvm::seq(c.y.kernel), copyRun);
+      else
+        k.loop(0, c.y.kernel, copyRun);
+    });
+  });
+}
+
 void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
                                Pointer input, Strides strides) {
   Reduction reduction{plan.packing.runLength, {{c.y.kernel, strides.tapRow}}};
   if (c.x.dilation > 1)
     reduction.loops.push_back({c.x.kernel, strides.tapColumn});
   int64_t filterSize = plan.packing.filterSize();
+  if (plan.gatheredElements) {
+    gatherBand(rows, input, strides);
+    input = gathered;
+    strides = {plan.width * filterSize, filterSize};
+    reduction.loops.clear();
+  }
   Index imageStart = image * (c.pixels() / plan.images);
 
   int64_t tilesInRow = ceilDiv(plan.width, tile.rows);

@@ -27,8 +27,11 @@ private:
   Index firstPixelOf(Index row) const;
   Strides stridesOver(int64_t row, int64_t pixel) const;
   void emitBand(Index image, Index firstRow, Index rows);
+  void gatherBand(Index rows, Pointer input, Strides strides);
   void multiplyBand(Index image, Index firstRow, Index rows, Pointer input,
                     Strides strides);
+
+  Pointer gathered;
 };
 
 } // namespace tosac::kernel

@@ -46,7 +46,6 @@ private:
     int64_t begin = 0, end = INT64_MAX;
   };
 
-  void stageRows(Index image, Index row, Index firstRow);
   Pointer rowAt(Index image, Index paddedRow);
   void emitTile(Index pixel, const Panel &panel, const Inputs &inputs);
   void multiplyTaps(Pointer row, Pointer taps, int64_t columns,
@@ -55,16 +54,6 @@ private:
 };
 
 } // namespace
-
-/// Brings the rows under output `row` that are not yet in the ring.
-void Depthwise::stageRows(Index image, Index row, Index firstRow) {
-  Index top = row * c.y.stride, first = top;
-  if (int64_t kept = c.y.span() - c.y.stride; kept > 0)
-    first = top + smaller(row - firstRow, 1) * kept;
-  k.loop(first, top + c.y.span(), [&](Index paddedRow) {
-    stageRow(image, paddedRow, firstRow, rowAt(image, paddedRow));
-  });
-}
 
 /// The start of a row of the padded image.
 Pointer Depthwise::rowAt(Index image, Index paddedRow) {
@@ -83,7 +72,8 @@ Pointer Depthwise::rowAt(Index image, Index paddedRow) {
 
 void Depthwise::emitRow(Index image, Index row, Index firstRow) {
   if (!plan.direct)
-    stageRows(image, row, firstRow);
+    stageNewRows(image, row, firstRow,
+                 [&](Index paddedRow) { return rowAt(image, paddedRow); });
   auto locate = [&](Index tap) {
     return rowAt(image, row * c.y.stride + tap * c.y.dilation);
   };
@@ -169,9 +159,9 @@ void Depthwise::emitTile(Index pixel, const Panel &panel,
     llvm::append_range(sums, start);
 
   int64_t columns = plan.unrolledColumns;
-  Pointer filters = weights + panel.packedFirst * c.taps();
+  Pointer filters = k.pin(weights + panel.packedFirst * c.taps());
   auto addKernelRow = [&](Index y, ValueRange before) {
-    Pointer row = inputs.rowStart(y);
+    Pointer row = k.pin(inputs.rowStart(y));
     return k.loop(
         0, c.x.kernel / columns, before, [&](Index x, ValueRange carried) {
           Values next(carried);

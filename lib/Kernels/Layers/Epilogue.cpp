@@ -80,12 +80,14 @@ static void forEachRun(const Panel &panel, int64_t widest,
 
 Values Epilogue::start(const Panel &panel, int64_t lanes) {
   Values registers;
-  forEachRun(panel, std::max<int64_t>(lanes, 4), [&](int64_t first, Lanes run) {
-    Value vector =
-        at(0, panel.first + first, run).emitInLanes(initial, started->type);
-    for (int64_t lane = 0; lane < run.count; lane += lanes)
-      registers.push_back(k.slice(vector, lane, lanes));
-  });
+  forEachRun(
+      panel, std::max(lanes, k.machine.leastLanes()),
+      [&](int64_t first, Lanes run) {
+        Value vector =
+            at(0, panel.first + first, run).emitInLanes(initial, started->type);
+        for (int64_t lane = 0; lane < run.count; lane += lanes)
+          registers.push_back(k.slice(vector, lane, lanes));
+      });
   return registers;
 }
 
@@ -95,8 +97,11 @@ void Epilogue::finishPixel(Index pixel, const Panel &panel,
       cast<VectorType>(registers.front().getType()).getNumElements();
   // Sixteen lanes narrow to one 128-bit store. A run of channels that is split
   // over two loops is only sure to hold whole registers.
-  int64_t widest = std::max<int64_t>(
-      lanes, channelLoops.size() > 1 || k.machine.preferSize ? 4 : 16);
+  int64_t widest = std::max<int64_t>(lanes, channelLoops.size() > 1 ||
+                                                    k.machine.preferSize ||
+                                                    k.machine.lanes() == 1
+                                                ? k.machine.leastLanes()
+                                                : 16);
   const Program::Output &output = program.outputs.front();
   forEachRun(panel, widest, [&](int64_t first, Lanes run) {
     ExprEmitter point = at(pixel, panel.first + first, run);

@@ -20,26 +20,33 @@ LayerEmitter::LayerEmitter(KernelBuilder &k, const LayerPlan &plan,
                        : k.scratch(plan.packing.size(), plan.packing.element);
 }
 
-void RowEmitter::takeRowsFrom(RowEmitter &layer) {
-  producer = &layer;
-  layer.plan.layer->epilogue->program.addToOutput(plan.inputOffset);
+void RowEmitter::follow(ArrayRef<std::unique_ptr<RowEmitter>> chain) {
+  producer = chain.back().get();
+  producer->plan.layer->epilogue->program.addToOutput(plan.inputOffset);
+  if (plan.lender)
+    staged = chain[*plan.lender]->staged;
 }
 
-void RowEmitter::stageRow(Index image, Index paddedRow, Index firstRow,
-                          Pointer destination) {
-  if (!producer)
-    return stager.stageRow(image, paddedRow, destination);
-  stager.stageRow(
-      image, paddedRow, destination, [&](Index row, Pointer pixels) {
-        // The producer's result is placed so that this row of it is `pixels`.
-        const Contraction &from = producer->c;
-        Index rowStart =
-            (image * from.y.output + row) * (from.x.output * from.outChannels);
-        k.bind(producer->plan.layer->root()->getResult(0),
-               pixels + (0 - rowStart));
-        Index top = firstRow * c.y.stride - c.y.padBefore;
-        producer->emitRow(image, row, c.y.padBefore ? larger(top, 0) : top);
-      });
+void RowEmitter::stageNewRows(Index image, Index row, Index firstRow,
+                              function_ref<Pointer(Index)> place) {
+  auto produce = [&](Index inputRow, Pointer pixels) {
+    // The producer's result is placed so that this row of it is `pixels`.
+    const Contraction &from = producer->c;
+    Index rowStart =
+        (image * from.y.output + inputRow) * (from.x.output * from.outChannels);
+    k.bind(producer->plan.layer->root()->getResult(0), pixels + (0 - rowStart));
+    Index start = firstRow * c.y.stride - c.y.padBefore;
+    producer->emitRow(image, inputRow,
+                      c.y.padBefore ? larger(start, 0) : start);
+  };
+  Index top = row * c.y.stride, first = top;
+  if (int64_t kept = c.y.span() - c.y.stride; kept > 0)
+    first = top + smaller(row - firstRow, 1) * kept;
+  k.loop(first, top + c.y.span(), [&](Index paddedRow) {
+    stager.stageRow(image, paddedRow, place(paddedRow),
+                    producer ? function_ref<void(Index, Pointer)>(produce)
+                             : nullptr);
+  });
 }
 
 void emitChain(KernelBuilder &k, const ChainPlan &plan, WeightStore &store) {
@@ -54,8 +61,8 @@ void emitChain(KernelBuilder &k, const ChainPlan &plan, WeightStore &store) {
     links.push_back(layer.method == Method::Depthwise
                         ? makeDepthwise(k, layer, store)
                         : std::make_unique<Convolution>(k, layer, store));
-  for (auto [producer, consumer] : llvm::zip(links, llvm::drop_begin(links)))
-    consumer->takeRowsFrom(*producer);
+  for (size_t number = 1; number < links.size(); ++number)
+    links[number]->follow(ArrayRef(links).take_front(number));
   for (const std::unique_ptr<RowEmitter> &link : links)
     link->prepare();
   auto [firstRow, endRow] = k.share(last.height, plan.tasks);

@@ -34,7 +34,8 @@ class RowEmitter : public LayerEmitter {
 public:
   virtual ~RowEmitter() = default;
 
-  void takeRowsFrom(RowEmitter &layer);
+  /// `chain` is the layers before this one.
+  void follow(llvm::ArrayRef<std::unique_ptr<RowEmitter>> chain);
   /// Emits what must run once, before any row.
   virtual void prepare() {}
   /// The rows of an image come in order, from `firstRow`.
@@ -43,9 +44,10 @@ public:
 protected:
   using LayerEmitter::LayerEmitter;
 
-  /// Stages a row of the padded image. `firstRow` is as for `emitRow`.
-  void stageRow(Index image, Index paddedRow, Index firstRow,
-                Pointer destination);
+  /// Stages the rows under output `row` that the row before did not need.
+  /// `place` says where a row of the padded image goes.
+  void stageNewRows(Index image, Index row, Index firstRow,
+                    llvm::function_ref<Pointer(Index)> place);
 
   RowEmitter *producer = nullptr;
 };

@@ -39,7 +39,7 @@ struct TileLoops {
   const Dot &dot;
   ArrayRef<Pointer> rows;
   Pointer weights;
-  int64_t registers, stepsInRun, unrolledDots;
+  int64_t registers, stepsInRun, unrolledDots, alignment;
   Pointer ahead = {};
   int64_t aheadInStep = 0;
 };
@@ -49,9 +49,9 @@ struct TileLoops {
 void TileLoops::emitStep(Index offset, Index step, Values &sums) {
   // Each operand is loaded just before its first use, and the shorter side is
   // the one that stays in registers.
-  Values inputs(rows.size()), filters(registers);
+  int64_t height = rows.size() / dot.rows;
+  Values inputs(height), filters(registers);
   Pointer stepWeights = weights + step * (registers * dot.lanes * dot.depth);
-  int64_t height = rows.size();
   for (int64_t i = 0; i < height * registers; ++i) {
     int64_t row = height >= registers ? i / registers : i % height;
     int64_t column = height >= registers ? i % registers : i / height;
@@ -59,7 +59,11 @@ void TileLoops::emitStep(Index offset, Index step, Values &sums) {
       filters[column] =
           dot.loadWeights(k, stepWeights + column * dot.lanes * dot.depth);
     if (!inputs[row])
-      inputs[row] = dot.loadInputs(k, rows[row] + offset);
+      inputs[row] = dot.loadInputs(
+          k,
+          llvm::map_to_vector(rows.slice(row * dot.rows, dot.rows),
+                              [&](Pointer first) { return first + offset; }),
+          alignment);
     Value &sum = sums[row * registers + column];
     sum = dot.apply(k, sum, inputs[row], filters[column]);
   }
@@ -115,25 +119,33 @@ SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
                                  const Reduction &reduction,
                                  ArrayRef<Value> start,
                                  const Lookahead &lookahead) {
+  // The last row stands in for those that a step has beyond the tile.
+  const Dot &dot = plan.dot;
+  SmallVector<Pointer> padded(rows);
+  padded.resize(roundUp(rows.size(), dot.rows), rows.back());
   Values sums;
-  for (size_t row = 0; row < rows.size(); ++row)
-    llvm::append_range(sums, start);
+  for (size_t row = 0; row < padded.size(); row += dot.rows)
+    for (Value first : start)
+      sums.push_back(dot.joinSums(k, Values(dot.rows, first)));
   TileLoops loops{k,
-                  plan.dot,
-                  rows,
+                  dot,
+                  padded,
                   weights,
                   int64_t(start.size()),
-                  ceilDiv(reduction.length, plan.dot.depth),
-                  plan.unrolledDots};
+                  ceilDiv(reduction.length, dot.depth),
+                  plan.unrolledDots,
+                  plan.inputAlignment};
   int64_t steps = loops.stepsInRun;
   for (const Reduction::Loop &loop : reduction.loops)
     steps *= loop.count;
   loops.ahead = lookahead.first;
   loops.aheadInStep = ceilDiv(lookahead.count, steps);
   sums = loops.emit(reduction.loops, 0, 0, sums);
-  SmallVector<Values> byRow;
-  for (size_t row = 0; row < rows.size(); ++row)
-    byRow.emplace_back(ArrayRef(sums).slice(row * start.size(), start.size()));
+  SmallVector<Values> byRow(padded.size());
+  for (auto [index, joined] : llvm::enumerate(sums))
+    for (auto [row, sum] : llvm::enumerate(dot.splitSums(k, joined)))
+      byRow[index / start.size() * dot.rows + row].push_back(sum);
+  byRow.resize(rows.size());
   return byRow;
 }
 

@@ -9,9 +9,16 @@ namespace tosac::kernel {
 Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
   if (c.isFloat)
     return Dot::forFloats(machine);
-  return Dot::forIntegers(machine, !c.constant      ? DotOperands::RunTimeWords
-                                   : c.needsWords() ? DotOperands::Words
-                                                    : DotOperands::Bytes);
+  Dot dot =
+      Dot::forIntegers(machine, !c.constant       ? DotOperands::RunTimeWords
+                                : c.needsWords()  ? DotOperands::Words
+                                : c.pixels() == 1 ? DotOperands::BytesOfFewRows
+                                                  : DotOperands::Bytes);
+  // For few pixels, reading the weights takes longer than using them.
+  if (c.constant && (machine.preferSize || dot.storedWeight != dot.weight ||
+                     c.pixels() <= machine.cpu.tuning.narrowWeightPixels))
+    dot.keepWeightsNarrow(c.weightZeroPoint);
+  return dot;
 }
 
 Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
@@ -22,7 +29,9 @@ Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
           .depth = plan.dot.depth,
           .element = plan.dot.storedWeight,
           .offset = plan.dot.storedOffset,
-          .isWinograd = plan.method == Method::Winograd};
+          .isWinograd = plan.method == Method::Winograd,
+          .splitsPairs =
+              plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
 }
 
 const Expr *findPlainLoad(const LayerPlan &plan) {
@@ -35,6 +44,26 @@ const Expr *findPlainLoad(const LayerPlan &plan) {
       program.extents[Copy] == 1 &&
       (program.extents[Channel] == 1 || value->form.strides[Channel] == 1);
   return isPlain ? value : nullptr;
+}
+
+/// A depthwise layer has all its rows before it writes one, and a pointwise
+/// layer keeps none. So the rows between such pairs are never alive together.
+static void shareStaging(MutableArrayRef<LayerPlan> layers) {
+  std::optional<size_t> lender;
+  for (size_t number = 1; number < layers.size(); ++number) {
+    LayerPlan &layer = layers[number];
+    const Contraction &c = layer.contraction();
+    if (layers[number - 1].method != Method::Depthwise || c.isDepthwise ||
+        !c.y.isPointwise() || !c.x.isPointwise())
+      continue;
+    if (lender && layers[*lender].dot.input == layer.dot.input &&
+        layers[*lender].stagedElements >= layer.stagedElements) {
+      layer.lender = lender;
+      layer.stagedElements = 0;
+    } else {
+      lender = number;
+    }
+  }
 }
 
 ChainPlan planChain(const Machine &machine, const Chain &chain) {
@@ -56,6 +85,7 @@ ChainPlan planChain(const Machine &machine, const Chain &chain) {
     plan.layers.push_back(
         special ? *special : planDirect(machine, *layer, link, plan.tasks));
   }
+  shareStaging(plan.layers);
   return plan;
 }
 
@@ -71,8 +101,12 @@ raw_ostream &operator<<(raw_ostream &os, const LayerPlan &plan) {
      << " bands=" << plan.bands << " input=";
   if (plan.direct)
     os << "in-place";
+  else if (plan.lender)
+    os << "shared";
   else
     os << plan.stagedElements << "x" << plan.dot.input;
+  if (plan.gatheredElements)
+    os << " gathered=" << plan.gatheredElements << "x" << plan.dot.input;
   os << " weights=" << packing.size() << "x" << packing.element
      << " depth=" << packing.depth;
   if (!plan.contraction().constant)

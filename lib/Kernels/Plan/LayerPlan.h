@@ -37,6 +37,13 @@ struct LayerPlan {
   const Expr *direct = nullptr;
   /// The scratch memory for the input, or for a row of padding.
   int64_t stagedElements = 0;
+  /// If set, the earlier layer of the chain whose scratch memory serves instead.
+  std::optional<size_t> lender;
+  /// If not 0, the scratch memory in which the inputs of each sum are gathered
+  /// into one run, since the kernel's rows are too short for whole steps.
+  int64_t gatheredElements = 0;
+  /// The bytes that divide the address of each step's inputs.
+  int64_t inputAlignment = 1;
 
   /// The outputs as the loops see them; for Winograd, in patches.
   int64_t images = 1, height = 1, width = 1;

@@ -21,14 +21,17 @@ static Dot chooseDepthwiseDot(const Machine &machine, const Contraction &c) {
 }
 
 static TileShape chooseDepthwiseTile(const Machine &machine,
-                                     const Contraction &c, int64_t lanes) {
+                                     const Contraction &c, const Dot &dot) {
+  int64_t lanes = dot.lanes;
   if (machine.preferSize)
     return {1, lanes};
   Tile most = machine.cpu.depthwiseTile;
   TileShape tile{
       1, roundUp(std::min<int64_t>(c.outChannels, most.columns), lanes)};
-  // Beside the sums, registers hold one input and a row of the kernel.
-  int64_t sums = machine.cpu.vectorRegisters - 4;
+  // Beside the sums, registers hold one input and a row of the kernel. Of
+  // narrow weights, one is loaded again instead.
+  int64_t sums =
+      machine.cpu.vectorRegisters - (dot.storedWeight == dot.weight ? 4 : 3);
   int64_t widest =
       std::clamp<int64_t>(sums / (tile.columns / lanes), 1, most.rows);
   auto time = [&](int64_t rows) {
@@ -46,7 +49,7 @@ LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link) {
   LayerPlan plan{.layer = &layer,
                  .method = Method::Depthwise,
                  .dot = dot,
-                 .tile = chooseDepthwiseTile(machine, c, dot.lanes),
+                 .tile = chooseDepthwiseTile(machine, c, dot),
                  .images = c.batch,
                  .height = c.y.output,
                  .width = c.x.output,

@@ -4,11 +4,6 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-/// Whether reading the weights takes longer than using them.
-static bool hasFewPixels(const Machine &machine, const Contraction &c) {
-  return c.pixels() <= machine.cpu.tuning.narrowWeightPixels;
-}
-
 /// The one of `loops` along which all of their pixels can be counted.
 static std::optional<InputLoop> findFlatLoop(const Program &input,
                                              ArrayRef<int> loops) {
@@ -60,17 +55,29 @@ static void chooseDirectBands(const Machine &machine, LayerPlan &plan,
       c.outChannels * c.depth() * bytesOf(plan.dot.storedWeight);
   plan.areWeightsFar = c.constant && !machine.preferSize &&
                        weightBytes > cpu.l2Bytes / 8 &&
-                       !hasFewPixels(machine, c);
+                       c.pixels() > cpu.tuning.narrowWeightPixels;
   int64_t budget = weightBytes > cpu.l2Bytes / 2   ? cpu.l2Bytes / 2
                    : weightBytes > cpu.l1Bytes / 2 ? cpu.l2Bytes / 8
                                                    : cpu.l1Bytes / 2;
-  int64_t rows = (machine.preferSize ? 0 : budget) /
-                 (rowSize * bytesOf(plan.dot.input) * c.y.stride);
+  bool isTight = machine.preferSize || machine.workingBytes;
+  if (isTight)
+    budget =
+        std::min(budget, machine.preferSize ? 0 : machine.workingBytes / 16);
+  int64_t rows = budget / (rowSize * bytesOf(plan.dot.input) * c.y.stride);
   int64_t leastRows = ceilDiv(plan.tile.rows, plan.width);
-  rows = std::max(rows, plan.wrapsRows && !machine.preferSize ? 8 * leastRows
-                                                              : leastRows);
+  rows = std::max(rows, plan.wrapsRows && !isTight ? 8 * leastRows : leastRows);
   plan.bands = countBands(ceilDiv(plan.height, rows), plan.height / leastRows,
                           plan.images, tasks);
+}
+
+/// Whether long steps waste more on padding each short run than it costs to
+/// copy the runs together.
+static bool paysToGather(const Contraction &c, const Dot &dot) {
+  int64_t runs = c.depth() / c.runLength(),
+          steps = runs * ceilDiv(c.runLength(), dot.depth),
+          saved = steps - ceilDiv(c.depth(), dot.depth);
+  return dot.depth >= 8 && c.x.dilation == 1 &&
+         saved * c.outChannels > 2 * steps * dot.lanes * dot.rows;
 }
 
 LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
@@ -84,16 +91,13 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
                  .width = c.x.output,
                  .unrolledDots =
                      machine.preferSize ? 1 : machine.cpu.tuning.unrolledDots};
-  if (!c.isFloat && c.constant &&
-      (machine.preferSize || hasFewPixels(machine, c)))
-    plan.dot.keepWeightsNarrow(c.weightZeroPoint);
   // Known weights take the input's zero point into the bias. Otherwise it is
   // taken off each input.
   plan.inputOffset = c.constant ? plan.dot.inputOffset : -c.inputZeroPoint;
 
   // Reading in place must not run past a sum's inputs, which may end the
   // tensor.
-  int64_t runLength = c.inChannels * (c.x.dilation == 1 ? c.x.kernel : 1);
+  int64_t runLength = c.runLength();
   const Expr *load = link == Link::Fed ? nullptr : findPlainLoad(plan);
   if (load && !c.y.isPadded() && !c.x.isPadded() &&
       runLength % plan.dot.depth == 0 &&
@@ -101,16 +105,33 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
     plan.direct = load;
 
   chooseDirectTile(machine, plan, link);
-  plan.packing = choosePacking(plan, panelUnit(plan.dot), c.depth() / runLength,
-                               runLength);
-  int64_t rowSize = plan.flatLoop ? plan.width * c.inChannels : c.rowSize();
+  bool gathers = paysToGather(c, plan.dot);
+  if (gathers)
+    runLength = c.depth();
+  plan.packing = choosePacking(plan, panelUnit(machine, plan.dot),
+                               c.depth() / runLength, runLength);
+  int64_t rowSize = plan.flatLoop ? plan.width * c.inChannels : c.rowSize(),
+          gatheredRow = gathers ? plan.width * plan.packing.filterSize() : 0;
   if (link == Link::Alone)
-    chooseDirectBands(machine, plan, rowSize, tasks);
+    chooseDirectBands(machine, plan, std::max(rowSize, gatheredRow), tasks);
   else
     plan.bands = plan.height;
+  int64_t rows = ceilDiv(plan.height, plan.bands);
   if (!plan.direct)
-    plan.stagedElements =
-        c.y.reach(ceilDiv(plan.height, plan.bands)) * rowSize + plan.dot.depth;
+    plan.stagedElements = c.y.reach(rows) * rowSize + plan.dot.depth;
+  if (gathers)
+    plan.gatheredElements = rows * gatheredRow + plan.dot.depth;
+  // Each sum's inputs start at a whole staged pixel.
+  if (gathers ||
+      (!plan.direct && c.inChannels * bytesOf(plan.dot.input) % 4 == 0))
+    plan.inputAlignment = 4;
+  // If a turn reached the next pixel's inputs, LLVM would load them once and
+  // spill them.
+  if (plan.dot.hasForm(DotInstruction::Form::PairsInScalars) &&
+      c.x.kernel > 1 && c.inChannels % plan.dot.depth == 0)
+    plan.unrolledDots =
+        std::min(plan.unrolledDots, plan.tile.rows * plan.tile.columns *
+                                        c.inChannels / plan.dot.depth);
   return plan;
 }
 

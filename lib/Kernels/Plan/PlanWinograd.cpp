@@ -10,7 +10,7 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
     return w.kernel == 3 && w.stride == 1 && w.dilation == 1 && w.output >= 4;
   };
   // The transforms cost the same for any number of channels on the other side.
-  if (machine.preferSize || !fits(c.y) || !fits(c.x) ||
+  if (machine.preferSize || machine.workingBytes || !fits(c.y) || !fits(c.x) ||
       std::min(c.inChannels, c.outChannels) <
           machine.cpu.tuning.winogradChannels)
     return false;
@@ -18,7 +18,8 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
   if (c.isFloat)
     return !c.localBound && c.filters().areBelow(0x1p60f);
   // A step of four bytes is already about twice as fast as one of two words.
-  return dot.depth == 2 && c.inputBits == 8 && 4 * c.largestSum() <= INT32_MAX;
+  return dot.depth <= 2 && dot.storedWeight.isInteger(16) && c.inputBits == 8 &&
+         4 * c.largestSum() <= INT32_MAX;
 }
 
 std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
@@ -50,8 +51,8 @@ std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
   int64_t patches = plan.height / plan.bands * plan.width;
   plan.tile =
       chooseTile(machine, plan.dot, patches, c.outChannels, patches).first;
-  plan.packing =
-      choosePacking(plan, panelUnit(plan.dot), kPositions, c.inChannels);
+  plan.packing = choosePacking(plan, panelUnit(machine, plan.dot), kPositions,
+                               c.inChannels);
   return plan;
 }
 

@@ -9,6 +9,10 @@ namespace tosac::kernel {
 static double timeOfStep(const Machine &machine, const Dot &dot, int64_t rows,
                          int64_t registers) {
   constexpr double kLoopOverhead = 0.8;
+  // A core that multiplies pairs in scalars issues one instruction at a time.
+  if (dot.hasForm(DotInstruction::Form::PairsInScalars))
+    return 2 * rows * registers + rows + 3 * registers + kLoopOverhead;
+  rows = roundUp(rows, dot.rows);
   int64_t latency =
       isa<FloatType>(dot.sum) ? machine.cpu.tuning.floatLatency : 0;
   int64_t widening = dot.storedWeight != dot.weight ? registers : 0;
@@ -22,7 +26,7 @@ std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
   constexpr int64_t kMaxRegisters = 8;
   bool isFloat = isa<FloatType>(dot.sum);
   Tile preferred = isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
-  int64_t unit = panelUnit(dot),
+  int64_t unit = panelUnit(machine, dot),
           preferredColumns = roundUp(preferred.columns, unit);
   int64_t sums = preferred.rows * preferredColumns / dot.lanes;
   auto timeOf = [&](TileShape tile) {

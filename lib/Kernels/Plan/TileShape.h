@@ -11,8 +11,8 @@ struct TileShape {
 };
 
 /// The narrowest panel that `dot` can serve.
-inline int64_t panelUnit(const Dot &dot) {
-  return std::max<int64_t>(dot.lanes, 4);
+inline int64_t panelUnit(const Machine &machine, const Dot &dot) {
+  return std::max(dot.lanes, machine.leastLanes());
 }
 
 /// The tile that covers `pixels` by `channels` fastest, and its estimated time

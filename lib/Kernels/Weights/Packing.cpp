@@ -49,7 +49,8 @@ static std::vector<Number> packPanel(const Filters &filters,
       for (int64_t at = 0; at < length;
            at += depth, step += lanes.count * depth)
         for (int64_t i = 0; i < depth && at + i < length; ++i)
-          packed[step + i] = Number(*weight++ + packing.offset);
+          packed[step + (packing.splitsPairs ? i / 2 + i % 2 * 2 : i)] =
+              Number(*weight++ + packing.offset);
   }
   return packed;
 }

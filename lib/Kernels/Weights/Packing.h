@@ -45,6 +45,8 @@ struct Packing {
   int64_t offset = 0;
   /// If set, a run is one position of the transformed 3x3 filter.
   bool isWinograd = false;
+  /// If set, the four weights of a step lie in the order 0, 2, 1, 3.
+  bool splitsPairs = false;
 };
 
 /// Writes the `packing.bytes()` of `filters`.

@@ -49,10 +49,10 @@ CodegenProfile readCodegen(const std::optional<Json> &block,
                            JsonReader &reader) {
   CodegenProfile codegen;
   codegen.triple = getNativeTriple();
-  if (!block || !reader.object(&*block, {"triple", "cpu", "features", "abi",
-                                         "vector_bits", "vector_registers",
-                                         "dot", "emulate_dot", "tiles",
-                                         "l1_bytes", "l2_bytes", "tuning"}))
+  if (!block || !reader.object(
+                    &*block, {"triple", "cpu", "features", "abi", "vector_bits",
+                              "vector_registers", "dot", "emulate_dot", "tiles",
+                              "l1_bytes", "l2_bytes", "tuning", "arena_bytes"}))
     return codegen;
   codegen.triple = llvm::Triple::normalize(
       reader.string(block->find("triple"), codegen.triple));
@@ -87,6 +87,8 @@ CodegenProfile readCodegen(const std::optional<Json> &block,
                                    codegen.l1Bytes);
   codegen.l2Bytes = reader.integer(block->find("l2_bytes"), 1 << 10, 1 << 30,
                                    codegen.l2Bytes);
+  codegen.arenaBytes =
+      reader.integer(block->find("arena_bytes"), 0, int64_t(1) << 40);
   codegen.tuning = readTuning(block->find("tuning"), reader);
   if (!reader.failed())
     checkCpu(codegen, *block, reader);

@@ -127,12 +127,14 @@ static void checkInheritedFeatures(const CodegenProfile &codegen,
                                    const Json &block, JsonReader &reader) {
   llvm::Triple triple(codegen.triple);
   const Json *features = block.find("features"), *name = block.find("cpu");
-  if (!features || !name || features->file() == name->file() ||
-      codegen.cpu == "generic" || triple.isRISCV())
+  if (!features || !name || codegen.cpu == "generic" || triple.isRISCV())
     return;
   std::optional<std::string> shipped =
       llvm::expectedToOptional(findDataFolder("targets"));
-  if (llvm::sys::path::parent_path(features->file()) != shipped)
+  auto isShipped = [&](const Json &value) {
+    return llvm::sys::path::parent_path(value.file()) == shipped;
+  };
+  if (!isShipped(*features) || isShipped(*name))
     return;
   std::unique_ptr<llvm::MCSubtargetInfo> own =
       createSubtarget(triple, codegen.cpu);

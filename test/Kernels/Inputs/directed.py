@@ -28,11 +28,39 @@ def layer_graphs():
         ((1, 8, 21, 5), lambda g, x: convolution(g, x, depthwise=True, kernel=(7, 19), same=True)),
         ((1, 30, 1, 20), lambda g, x: convolution(g, x, depthwise=True, kernel=(9, 1), same=True)),
         ((3, 7, 9, 41), matmul),
+        ((2, 9, 18, 2), lambda g, x: convolution(g, x, kernel=(5, 3), count=33, same=True)),
     ]
     for number, (shape, layer) in enumerate(layers):
         for dtype in ("i8", "i16", "f32"):
             g = Graph(f"layer{number}_{dtype}", np.random.default_rng(number))
             g.outputs = [layer(g, g.input(random_data(g, shape, dtype), dtype))]
+            yield g
+
+
+def chain_graphs():
+    """Runs of layers whose middle tensors are the largest, so that they pass rows on."""
+
+    def separable(g, x, count):
+        x = convolution(g, x, depthwise=True, kernel=(3, 3), same=True)
+        return convolution(g, x, kernel=(1, 1), count=count, same=True)
+
+    def mobile(g, x):
+        x = convolution(g, x, kernel=(3, 3), count=12, same=True)
+        return separable(g, separable(g, separable(g, x, 12), 12), 2)
+
+    def dense(g, x):
+        y = convolution(g, x, kernel=(5, 2), count=17, same=True)
+        y = convolution(g, y, kernel=(3, 3), count=20, same=True)
+        return add(g, x, convolution(g, y, kernel=(2, 3), count=3, same=True))
+
+    def strided(g, x):
+        x = convolution(g, x, kernel=(1, 1), count=24, same=True)
+        return convolution(g, convolution(g, x, depthwise=True, kernel=(3, 3)), kernel=(3, 3), count=2)
+
+    for number, chain in enumerate([mobile, dense, strided, strided]):
+        for dtype in ("i8", "f32"):
+            g = Graph(f"chain{number}_{dtype}", np.random.default_rng(number))
+            g.outputs = [chain(g, g.input(random_data(g, (2, 41, 7, 3), dtype), dtype))]
             yield g
 
 
@@ -138,6 +166,7 @@ def arithmetic_graphs():
 SUITES = {
     "layers": layer_graphs,
     "arithmetic": arithmetic_graphs,
+    "chains": chain_graphs,
     "reductions": reduction_graphs,
     "extremes": extreme_graphs,
 }
