@@ -148,7 +148,8 @@ static FailureOr<ModelTensors> compileForInputs(Compilation &compilation,
                                                 ArrayRef<NpyArray> inputs) {
   const Request &request = compilation.request;
   if (auto declared =
-          getDeclaredTensors(compilation.module, request.options.entry))
+          getDeclaredTensors(compilation.module, request.options.entry);
+      declared && request.options.cut.empty())
     if (failed(checkFiles(request, inputs, *declared)))
       return failure();
   if (failed(pinShapes(compilation, inputs)) ||

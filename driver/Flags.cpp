@@ -77,6 +77,7 @@ struct Flags {
   Text config{this, "config", "NAME|FILE", "the pipeline config (default: the profile's)"};
   List inputShapes{this, "input-shape", "1x8x8x3", "pin an input's shape; repeat in argument order"};
   Text entry{this, "entry", "NAME", "the function to compile, if there are several"};
+  List cut{this, "cut", "NAME,...", "stop at these tensors, which become the outputs"};
   Switch runnable{this, "runnable", "", "machine code for this machine, as --run makes"};
   Text threads{this, "threads", "N", "threads for the generated code (default: 1)"};
 
@@ -309,6 +310,7 @@ private:
     request.options.printKernels = flags.printKernels;
     for (const std::string &text : flags.inputShapes)
       request.options.inputShapes.push_back(readShape(text));
+    request.options.cut = flags.cut.values();
   }
 
   void readRun() {

@@ -40,6 +40,7 @@ std::string tosac::getPassText(const ConfigStep &step,
   if (step.getStage() == Stage::Import) {
     set("entry", options.entry);
     set("input-shapes", formatInputShapes(options.inputShapes));
+    set("cut", llvm::join(options.cut, ","));
   }
   if (step.getStage() == Stage::Codegen) {
     set("name", options.name);

@@ -34,6 +34,8 @@ struct CompileOptions {
   bool profile = false;
   /// Whether each kernel's plan is printed to standard error.
   bool printKernels = false;
+  /// The names of the tensors that become the outputs; empty keeps the model's.
+  std::vector<std::string> cut;
 };
 
 /// Runs `config` for `profile`, from a model as it was read to the end of

@@ -16,6 +16,8 @@ struct ImportOptions : mlir::PassPipelineOptions<ImportOptions> {
       *this, "input-shapes",
       llvm::cl::desc(
           "Shapes such as 1x8x8x3 in argument order; 'scalar' is rank 0")};
+  ListOption<std::string> cut{
+      *this, "cut", llvm::cl::desc("The tensors that become the outputs")};
 };
 
 struct RewriteOptions : mlir::PassPipelineOptions<RewriteOptions> {

@@ -15,16 +15,40 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema})
 add_custom_command(OUTPUT tosa_generated.h VERBATIM
   DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/tosa.fbs
   COMMAND ${TOSAC_FLATC} --cpp --scoped-enums --reflect-names --no-warnings tosa.fbs)
-add_custom_target(TosacSchema DEPENDS tosa_generated.h)
+add_custom_command(OUTPUT tflite_generated.h VERBATIM DEPENDS Tflite/tflite.fbs
+  COMMAND ${TOSAC_FLATC} --cpp --scoped-enums --no-warnings
+          ${CMAKE_CURRENT_SOURCE_DIR}/Tflite/tflite.fbs)
+add_custom_target(TosacSchema DEPENDS tosa_generated.h tflite_generated.h)
 add_dependencies(TosacGenerated TosacSchema)
 
 tosac_add_library(Formats
   SOURCES
-    ConvertTflite.cpp
     FlatbufferEncoding.cpp
     ReadFlatbuffer.cpp
     ReadMlir.cpp
     ReadModel.cpp
+    Tflite/Activation.cpp
+    Tflite/Arithmetic.cpp
+    Tflite/Builder.cpp
+    Tflite/Control.cpp
+    Tflite/Conversion.cpp
+    Tflite/Convolution.cpp
+    Tflite/File.cpp
+    Tflite/FixedPoint.cpp
+    Tflite/Indexing.cpp
+    Tflite/Layer.cpp
+    Tflite/Layout.cpp
+    Tflite/Lstm.cpp
+    Tflite/Normalization.cpp
+    Tflite/Quantization.cpp
+    Tflite/ReadTflite.cpp
+    Tflite/Recurrent.cpp
+    Tflite/Reduction.cpp
+    Tflite/Resize.cpp
+    Tflite/Slicing.cpp
+    Tflite/Sparse.cpp
+    Tflite/Tensor.cpp
+    Tflite/Translator.cpp
     Upgrade/OpDraft.cpp
     Upgrade/StageText.cpp
     Upgrade/StagingDialect.cpp
@@ -35,3 +59,5 @@ tosac_add_library(Formats
     WriteFlatbuffer.cpp
   LINK TosacDialect TosacTosa TosacSupport)
 target_include_directories(TosacFormats SYSTEM PRIVATE ${TOSAC_FLATBUFFERS_INCLUDE})
+# Otherwise reading a FlexBuffer needs FlatBuffers' library, and not only its headers.
+target_compile_definitions(TosacFormats PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)

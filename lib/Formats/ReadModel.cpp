@@ -65,7 +65,7 @@ OwningOpRef<ModuleOp> tosac::readModel(llvm::SourceMgr &sources,
   if (identifier == "TOSA")
     return readFlatbuffer(file);
   if (identifier == "TFL3")
-    return convertTflite(file);
+    return readTflite(file);
   if (file.bytes.starts_with("ML\xefR"))
     return readMlirBytecode(file);
 

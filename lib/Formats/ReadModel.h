@@ -14,6 +14,8 @@ namespace tosac {
 ///
 /// The module is verified and within the limits of lib/Support/Limits.h. On
 /// failure it is null, and the context's diagnostic handler has been told why.
+/// An operator of a `.tflite` file that has no TOSA form is reported later, by
+/// the import stage, which knows the inputs' shapes and where the model is cut.
 mlir::OwningOpRef<mlir::ModuleOp> readModel(llvm::SourceMgr &sources,
                                             mlir::MLIRContext &context);
 

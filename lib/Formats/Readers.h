@@ -26,7 +26,7 @@ struct ModelFile {
 mlir::OwningOpRef<mlir::ModuleOp> readMlirText(const ModelFile &file);
 mlir::OwningOpRef<mlir::ModuleOp> readMlirBytecode(const ModelFile &file);
 mlir::OwningOpRef<mlir::ModuleOp> readFlatbuffer(const ModelFile &file);
-mlir::OwningOpRef<mlir::ModuleOp> convertTflite(const ModelFile &file);
+mlir::OwningOpRef<mlir::ModuleOp> readTflite(const ModelFile &file);
 
 /// Text from a model, cut short and with control characters replaced, so that
 /// it can stand in a message.

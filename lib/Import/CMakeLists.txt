@@ -1,10 +1,12 @@
 tosac_add_library(Import
   SOURCES
     ConvertToSignless.cpp
+    CutModel.cpp
     FoldConstants.cpp
     InferShapes.cpp
     RecordSignature.cpp
     RemoveNoOps.cpp
     SelectEntry.cpp
+    TflitePasses.cpp
     VerifyImport.cpp
   LINK TosacFormats TosacTosa TosacSupport)

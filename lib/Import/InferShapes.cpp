@@ -1,4 +1,5 @@
 #include "lib/Dialect/Signature.h"
+#include "lib/Import/InputShapes.h"
 #include "lib/Import/Passes.h"
 #include "lib/Support/Constants.h"
 #include "lib/Tosa/ShapeAnalysis.h"
@@ -57,24 +58,36 @@ static FailureOr<Extents> getPinnedShape(func::FuncOp entry, unsigned index,
   return *shape;
 }
 
-/// Says whether the shapes told the analysis anything new.
-static FailureOr<bool> pinInputs(func::FuncOp entry,
-                                 ArrayRef<std::string> shapes,
-                                 ShapeAnalysis &analysis) {
-  if (shapes.size() > entry.getNumArguments())
+FailureOr<SmallVector<Extents>>
+tosac::getPinnedShapes(func::FuncOp entry, ArrayRef<std::string> texts) {
+  if (texts.size() > entry.getNumArguments())
     return emitError(entry.getLoc())
-           << shapes.size() << " input shapes were given, but the model has "
+           << texts.size() << " input shapes were given, but the model has "
            << entry.getNumArguments() << " inputs; give one for each input";
-  bool changed = false;
-  for (auto [index, text] : llvm::enumerate(shapes)) {
+  SmallVector<Extents> shapes;
+  for (auto [index, text] : llvm::enumerate(texts)) {
     FailureOr<Extents> shape = getPinnedShape(entry, index, text);
     if (failed(shape))
       return failure();
+    shapes.push_back(*shape);
+  }
+  return shapes;
+}
+
+/// Says whether the shapes told the analysis anything new.
+static FailureOr<bool> pinInputs(func::FuncOp entry,
+                                 ArrayRef<std::string> texts,
+                                 ShapeAnalysis &analysis) {
+  FailureOr<SmallVector<Extents>> shapes = getPinnedShapes(entry, texts);
+  if (failed(shapes))
+    return failure();
+  bool changed = false;
+  for (auto [index, shape] : llvm::enumerate(*shapes)) {
     Value argument = entry.getArgument(index);
     if (!isa<TensorType>(argument.getType()))
       continue;
-    changed |= analysis.lookup(argument) != *shape;
-    analysis.assume(argument, *shape);
+    changed |= analysis.lookup(argument) != shape;
+    analysis.assume(argument, shape);
   }
   return changed;
 }

@@ -13,6 +13,42 @@ def SelectEntryPass : Pass<"tosac-select-entry", "mlir::ModuleOp"> {
   ];
 }
 
+def PinTflitePass : Pass<"tosac-pin-tflite", "mlir::ModuleOp"> {
+  let summary = "Translate a .tflite model again, for the inputs' shapes";
+  let description = [{
+    Some operators have a TOSA form only for known sizes, such as a strided
+    convolution with `SAME` padding. Where the reader met one, it kept the file.
+    Any other module stays as it is. The entry must have been selected.
+  }];
+  let options = [
+    ListOption<"inputShapes", "input-shapes", "std::string",
+               "Shapes such as 1x8x8x3 in argument order; 'scalar' is rank 0">
+  ];
+  let dependentDialects = ["mlir::quant::QuantDialect",
+                           "mlir::tosa::TosaDialect"];
+}
+
+def CutModelPass : Pass<"tosac-cut-model", "mlir::ModuleOp"> {
+  let summary = "Make the named tensors the model's outputs";
+  let description = [{
+    A name is that of a layer's location, of an output, or of a custom operator.
+    The last stands for the tensors that the operator takes, and the outputs
+    that do not depend on it. What the new outputs do not need is erased; the
+    inputs all stay.
+  }];
+  let options = [
+    ListOption<"tensors", "tensors", "std::string", "The names, in order">
+  ];
+}
+
+def FinishTflitePass : Pass<"tosac-finish-tflite", "mlir::ModuleOp"> {
+  let summary = "Refuse the .tflite operators that have no TOSA form";
+  let description = [{
+    The reader leaves a stand-in for each. This lists those that are still
+    there in one error, and otherwise removes the reader's attributes.
+  }];
+}
+
 def RecordSignaturePass : Pass<"tosac-record-signature", "mlir::ModuleOp"> {
   let summary = "Keep the declared interface, and drop foreign attributes";
   let description = [{

@@ -25,7 +25,9 @@ static LogicalResult checkRunnable(const MachineModule &machine, Location loc) {
                                   << "' for the custom operator '"
                                   << function.operatorName << "'";
                           });
-    return error << "; use --emit=object, and define what its header declares";
+    return error << "; use --emit=object, and define what its header declares, "
+                    "or stop before it with --cut="
+                 << interface.customFunctions.front().operatorName;
   }
   const llvm::Triple &triple = machine.getIR().getTargetTriple();
   if (triple.getArch() != llvm::Triple(llvm::sys::getProcessTriple()).getArch())

@@ -14,7 +14,7 @@ add_executable(tosac-fuzz EXCLUDE_FROM_ALL Harness.cpp
 foreach(library TosacSupport TosacTarget TosacTosa TosacFormats)
   get_target_property(folder ${library} SOURCE_DIR)
   get_target_property(sources ${library} SOURCES)
-  list(FILTER sources INCLUDE REGEX "^[A-Za-z]+\\.cpp$")
+  list(FILTER sources INCLUDE REGEX "^(Tflite/)?[A-Za-z]+\\.cpp$")
   list(FILTER sources EXCLUDE REGEX "^(Files|UpstreamPolicy|Write.*)\\.cpp$")
   list(TRANSFORM sources PREPEND ${folder}/)
   target_sources(tosac-fuzz PRIVATE ${sources})

@@ -1,5 +1,6 @@
-// libFuzzer's entry points for the readers of .tosa, .npy, profile and config
-// files. `--reader=NAME` chooses one. test/Fuzz/run builds and runs this.
+// libFuzzer's entry points for the readers of .tosa, .tflite, .npy, profile and
+// config files. `--reader=NAME` chooses one. test/Fuzz/run builds and runs
+// this.
 
 #include "lib/Formats/ReadModel.h"
 #include "lib/Support/Npy.h"
@@ -80,9 +81,9 @@ static MLIRContext &getRecentContext() {
 }
 
 /// Goes on through import, which judges what the reader lets in.
-static void fuzzTosa(StringRef bytes) {
-  // Anything else would go to MLIR's parser or to the TFLite converter.
-  if (bytes.substr(4, 4) != "TOSA")
+static void fuzzModel(StringRef bytes, StringRef identifier) {
+  // Anything else would go to MLIR's parser, or to the other reader.
+  if (bytes.substr(4, 4) != identifier)
     return;
   static const Profile profile = llvm::cantFail(loadProfile("generic"));
   static const Config config = llvm::cantFail(loadConfig("default"));
@@ -95,12 +96,15 @@ static void fuzzTosa(StringRef bytes) {
 
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(bytes, "fuzz.tosa"), SMLoc());
+      llvm::MemoryBuffer::getMemBufferCopy(bytes, "fuzz.model"), SMLoc());
   OwningOpRef<ModuleOp> module = readModel(sources, context);
   bool isAccepted = module && succeeded(compileModule(*module, profile, config,
                                                       {}, Stage::Import));
   check(isAccepted != hasError, "a model is refused with an error, or taken");
 }
+
+static void fuzzTflite(StringRef bytes) { fuzzModel(bytes, "TFL3"); }
+static void fuzzTosa(StringRef bytes) { fuzzModel(bytes, "TOSA"); }
 
 using Fuzzer = void (*)(StringRef);
 static Fuzzer chosenFuzzer = nullptr;
@@ -112,10 +116,12 @@ extern "C" int LLVMFuzzerInitialize(int *argc, char ***argv) {
                          .Case("config", fuzzConfig)
                          .Case("npy", fuzzNpy)
                          .Case("profile", fuzzProfile)
+                         .Case("tflite", fuzzTflite)
                          .Case("tosa", fuzzTosa)
                          .Default(nullptr);
   if (!chosenFuzzer)
-    llvm::reportFatalUsageError("give --reader=config, npy, profile or tosa");
+    llvm::reportFatalUsageError(
+        "give --reader=config, npy, profile, tflite or tosa");
   registerPasses();
   return 0;
 }

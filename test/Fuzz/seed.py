@@ -56,10 +56,27 @@ def seed_tosa():
     return ["TOSA", "main"]
 
 
+def seed_tflite():
+    """Each operator in each of its kinds, as the comparison with LiteRT builds them."""
+    sys.path.append(str(ROOT / "test/Tflite/Inputs"))
+    from compare import CASES, Model
+
+    for name, cases in CASES.items():
+        for number, (kinds, _, add) in enumerate(cases):
+            for seed, kind in enumerate(kinds):
+                model = Model(seed)
+                add(model.main, name, kind)
+                if seed % 3 == 2:
+                    model.open_first_axes()
+                (CORPUS / f"{name}-{number}-{kind}.tflite").write_bytes(model.serialize())
+    return ["TFL3", "ethos-u", "TFLite_Detection_PostProcess"]
+
+
 SEEDERS = {
     "config": seed_config,
     "npy": seed_npy,
     "profile": lambda: seed_json("targets"),
+    "tflite": seed_tflite,
     "tosa": seed_tosa,
 }
 
