@@ -247,12 +247,6 @@ static SmallVector<Extents> getDetectionShapes(StringRef options) {
 static Value translateCustom(Layer &layer) {
   Builder &b = layer.b;
   std::string name = layer.file.getName(layer.op);
-  if (name == "ethos-u" || name == "edgetpu-custom-op")
-    throw FileError{
-        std::string(name == "ethos-u" ? "Vela" : "the Edge TPU compiler") +
-        " has already compiled this file, and its '" + name +
-        "' operator holds commands for that chip; give the .tflite file that "
-        "it was made from"};
   StringRef options = layer.file.getCustomOptions(layer.op);
   SmallVector<Extents> shapes;
   for (int64_t index : layer.file.read(layer.op.outputs()))

@@ -32,6 +32,21 @@ struct EntryPoint {
 
 } // namespace
 
+static void refuseCompiledFile(File &file) {
+  if (!file.getModel().codes())
+    return;
+  for (const fb::OperatorCode *code : *file.getModel().codes()) {
+    StringRef name = file.read(code->custom_name());
+    if (name == "ethos-u" || name == "edgetpu-custom-op")
+      throw FileError{
+          (Twine(name == "ethos-u" ? "Vela" : "the Edge TPU compiler") +
+           " has already compiled this file, and its '" + name +
+           "' operator holds commands for that chip; give the .tflite file "
+           "that it was made from")
+              .str()};
+  }
+}
+
 static SmallVector<EntryPoint> listEntryPoints(File &file) {
   const auto *signatures = file.getModel().signatures();
   if (!signatures || signatures->size() == 0)
@@ -143,6 +158,7 @@ static OwningOpRef<ModuleOp> translateFile(Location loc, StringRef bytes,
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
   try {
     File file(context, bytes);
+    refuseCompiledFile(file);
     Translator translator(file, *module);
     for (const EntryPoint &entry : listEntryPoints(file))
       if (only.empty() || entry.name == only)

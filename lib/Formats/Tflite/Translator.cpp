@@ -118,8 +118,8 @@ Tensor Translator::lookUp(const fb::Graph &graph, int64_t index,
         b, b.getCheckedType(shape, tensor.storage), variable.getSymName()));
   }
   DenseElementsAttr data = file.getData(declared);
-  if (!data)
-    reportDamage("tensor " + Twine(index) + " is used before it has a value");
+  require(data != nullptr,
+          "uses tensor " + Twine(index) + " before it has a value");
   return tensor.with(b.dense(data));
 }
 

@@ -67,7 +67,7 @@ def lacking(g):
 
 @model
 def vela(g):
-    g.check(g.op("ethos-u", [g.input("int8", (1, 2))], g.tensor("int8", (1, 2))))
+    g.check(g.op("ethos-u", [g.tensor("u8", (64,)), g.input("int8", (2,))], g.tensor("int8")))
 
 
 @model
