@@ -26,6 +26,7 @@ tosac_add_library(Kernels
     Isa/ByteTable.cpp
     Isa/Dot.cpp
     Isa/HighProduct.cpp
+    Isa/TileUnit.cpp
     KernelOps.cpp
     Layers/Convolution.cpp
     Layers/Depthwise.cpp

@@ -64,6 +64,8 @@ public:
 
   /// The plans of the last block's kernels, last first.
   std::vector<std::string> plans;
+  /// The functions whose kernels need AMX.
+  llvm::SetVector<func::FuncOp> tileUsers;
 
 private:
   void generateLoops(Group &group);
@@ -151,6 +153,9 @@ void KernelGenerator::generateChain(const Chain &chain) {
     names.push_back(name +
                     (link.method == Method::Winograd ? " (Winograd)" : ""));
     macs += link.contraction().macs();
+    if (link.dot.hasForm(DotInstruction::Form::Tiles) &&
+        !link.dot.intrinsic.empty())
+      tileUsers.insert(link.layer->root()->getParentOfType<func::FuncOp>());
   }
   KernelBuilder k(chain.back()->contraction.op->getLoc(), machine);
   finish(
@@ -160,8 +165,10 @@ void KernelGenerator::generateChain(const Chain &chain) {
 
 void KernelGenerator::run(Block &block) {
   plans.clear();
-  if (!machine.preferSize)
+  if (!machine.preferSize) {
+    foldDepthIntoChannels(block);
     widenFloatOperands(block);
+  }
   std::vector<Contraction> contractions = findContractions(block);
   DenseSet<Operation *> absorbedPads;
   for (const Contraction &contraction : contractions)
@@ -223,6 +230,7 @@ struct GenerateKernelsPass
       if (printPlans)
         llvm::errs() << llvm::join(llvm::reverse(generator.plans), "");
     }
+    llvm::for_each(generator.tileUsers, requestTileUnit);
   }
 };
 

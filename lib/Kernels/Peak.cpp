@@ -13,6 +13,8 @@ int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
   KernelBuilder k(module.getLoc(), machine);
   Dot dot = isFloat ? Dot::forFloats(machine)
                     : Dot::forIntegers(machine, DotOperands::Bytes);
+  if (dot.hasForm(DotInstruction::Form::Tiles))
+    dot = Dot::forIntegers(machine, DotOperands::FewBytes);
   Type joined = k.vectorOf(dot.rows * dot.lanes, dot.sum);
   Pointer memory = k.scratch(kSums * dot.rows * dot.lanes, dot.sum);
   Values sums;

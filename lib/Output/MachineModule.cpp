@@ -19,6 +19,7 @@ createTargetMachine(const CodegenProfile &cpu) {
     llvm::InitializeAllTargetInfos();
     llvm::InitializeAllTargets();
     llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmParsers();
     llvm::InitializeAllAsmPrinters();
     return true;
   }();
@@ -76,7 +77,8 @@ static void describeTarget(llvm::Module &ir, llvm::TargetMachine &machine,
   ir.setDataLayout(machine.createDataLayout());
   if (machine.isPositionIndependent())
     ir.setPICLevel(llvm::PICLevel::BigPIC);
-  if (std::optional<llvm::CodeModel::Model> model = chooseCodeModel(ir, machine)) {
+  if (std::optional<llvm::CodeModel::Model> model =
+          chooseCodeModel(ir, machine)) {
     ir.setCodeModel(*model);
     machine.setCodeModel(*model);
   }
@@ -112,7 +114,8 @@ FailureOr<MachineModule> MachineModule::create(ModuleOp source, Loader loader) {
   describeTarget(*result.ir, *result.machine, profile->codegen);
   optimizeModule(*result.ir, *result.machine);
   const llvm::Triple &triple = result.ir->getTargetTriple();
-  bool canFork = !triple.isOSUnknown() && !triple.isOSWindows() && !triple.isWasm();
+  bool canFork =
+      !triple.isOSUnknown() && !triple.isOSWindows() && !triple.isWasm();
   if (loader == Loader::System && canFork && result.usesOpenMP())
     result.addForkHandler();
   return result;
@@ -124,7 +127,8 @@ llvm::Function *MachineModule::define(llvm::IRBuilder<> &builder,
                                       llvm::Type *result,
                                       ArrayRef<llvm::Type *> parameters) {
   auto *type = llvm::FunctionType::get(result, parameters, /*isVarArg=*/false);
-  auto *function = cast<llvm::Function>(ir->getOrInsertFunction(name, type).getCallee());
+  auto *function =
+      cast<llvm::Function>(ir->getOrInsertFunction(name, type).getCallee());
   function->setLinkage(linkage);
   function->setDoesNotThrow();
   describeTarget(*function, *machine);
@@ -132,8 +136,9 @@ llvm::Function *MachineModule::define(llvm::IRBuilder<> &builder,
   return function;
 }
 
-/// A child has none of its parent's threads, and libgomp would wait for them for
-/// ever. So they are dismissed before a fork, and the next call starts new ones.
+/// A child has none of its parent's threads, and libgomp would wait for them
+/// for ever. So they are dismissed before a fork, and the next call starts new
+/// ones.
 void MachineModule::addForkHandler() {
   constexpr int ompPauseSoft = 1;
   constexpr auto local = llvm::GlobalValue::InternalLinkage;
@@ -142,14 +147,18 @@ void MachineModule::addForkHandler() {
   llvm::PointerType *pointer = builder.getPtrTy();
   llvm::Value *null = llvm::ConstantPointerNull::get(pointer);
 
-  llvm::Function *handler = define(builder, "threads.dismiss", local, builder.getVoidTy());
-  builder.CreateCall(ir->getOrInsertFunction("omp_pause_resource_all", i32, i32),
-                     builder.getInt32(ompPauseSoft));
+  llvm::Function *handler =
+      define(builder, "threads.dismiss", local, builder.getVoidTy());
+  builder.CreateCall(
+      ir->getOrInsertFunction("omp_pause_resource_all", i32, i32),
+      builder.getInt32(ompPauseSoft));
   builder.CreateRetVoid();
 
-  llvm::Function *constructor = define(builder, "threads.watch", local, builder.getVoidTy());
-  builder.CreateCall(ir->getOrInsertFunction("pthread_atfork", i32, pointer, pointer, pointer),
-                     {handler, null, null});
+  llvm::Function *constructor =
+      define(builder, "threads.watch", local, builder.getVoidTy());
+  builder.CreateCall(
+      ir->getOrInsertFunction("pthread_atfork", i32, pointer, pointer, pointer),
+      {handler, null, null});
   builder.CreateRetVoid();
   llvm::appendToGlobalCtors(*ir, constructor, /*Priority=*/65535);
 }

@@ -85,6 +85,15 @@ constexpr DotInstruction kVwmacc{.name = "vwmacc",
                                  .family = CpuFamily::RiscV,
                                  .encodings = kVwmaccEncodings};
 
+constexpr Encoding kTdpbssdEncodings[] = {
+    {512, {"amx-int8", "avx512vnni"}, "llvm.x86.tdpbssd"}};
+constexpr DotInstruction kTdpbssd{.name = "tdpbssd",
+                                  .family = CpuFamily::X86,
+                                  .form = DotForm::Tiles,
+                                  .operandBits = 8,
+                                  .depth = 64,
+                                  .encodings = kTdpbssdEncodings};
+
 /// For each `DotPrimitive`, its instruction for each of `DotOperands`. The
 /// first gives the primitive its name.
 constexpr std::array<const DotInstruction *, 4> kDotPrimitives[] = {
@@ -96,6 +105,7 @@ constexpr std::array<const DotInstruction *, 4> kDotPrimitives[] = {
     {&kSmlad, &kSmlad, &kSmlad, &kPortable},
     {&kSmmla, &kSdot, &kPortable, &kPortable},
     {&kVwmacc, &kVwmacc, &kVwmacc, &kVwmacc},
+    {&kTdpbssd, &kVpdpbusd, &kPmaddwd, &kPmaddwd},
 };
 
 constexpr struct {
@@ -171,6 +181,12 @@ llvm::Error checkDot(const CodegenProfile &cpu) {
   const DotInstruction &dot = *kDotPrimitives[int(cpu.dot)].front();
   if (cpu.emulateDot || dot.encodings.empty())
     return llvm::Error::success();
+  if (llvm::Triple triple(cpu.triple);
+      dot.form == DotForm::Tiles &&
+      (!triple.isOSLinux() || !triple.isArch64Bit() || triple.isX32()))
+    return llvm::createStringError(
+        quote(dot.name) + " needs 64-bit Linux, which the code asks for its "
+                          "registers; set \"dot\" to 'vpdpbusd'");
   StringRef missing;
   for (const Encoding &encoding : dot.encodings) {
     if (encoding.vectorBits != cpu.vectorBits)

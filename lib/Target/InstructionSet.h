@@ -27,6 +27,8 @@ struct DotInstruction {
     PairsInScalars,
     /// A register holds the sums of two rows of inputs by two channels.
     TwoByTwo,
+    /// Registers are matrices of up to 16 rows, and up to `depth` bytes wide.
+    Tiles,
   };
 
   /// The instruction at one width of register.
@@ -54,8 +56,8 @@ struct DotInstruction {
 /// The operands of an integer layer.
 enum class DotOperands {
   Bytes,
-  /// Bytes, for so few pixels that a step of several rows would be wasted.
-  BytesOfFewRows,
+  /// Bytes, of a layer too small to fill a step of several rows.
+  FewBytes,
   /// Inputs or weights that take more than a byte.
   Words,
   /// Words, with weights that are packed at run time.

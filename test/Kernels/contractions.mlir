@@ -38,3 +38,38 @@ func.func @bfloat_matmul(%a: tensor<2x5x7xbf16>, %b: tensor<2x7x9xbf16>) -> tens
     : (tensor<2x5x7xbf16>, tensor<2x7x9xbf16>, tensor<1xbf16>, tensor<1xbf16>) -> tensor<2x5x9xf32>
   return %y : tensor<2x5x9xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @three_dimensions
+// CHECK: conv i8 2x2 4 of 5x5x9>4x4x8
+func.func @three_dimensions(%x: tensor<1x6x5x5x3xi8>) -> tensor<1x4x4x4x8xi32> {
+  %w = "tosa.const"() {values = dense<2> : tensor<8x3x2x2x3xi8>} : () -> tensor<8x3x2x2x3xi8>
+  %b = "tosa.const"() {values = dense<1> : tensor<1xi32>} : () -> tensor<1xi32>
+  %z = "tosa.const"() {values = dense<3> : tensor<1xi8>} : () -> tensor<1xi8>
+  %y = tosa.conv3d %x, %w, %b, %z, %z {acc_type = i32, pad = array<i64: 0, 0, 0, 0, 0, 0>, stride = array<i64: 1, 1, 1>, dilation = array<i64: 1, 1, 1>}
+    : (tensor<1x6x5x5x3xi8>, tensor<8x3x2x2x3xi8>, tensor<1xi32>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x4x4x4x8xi32>
+  return %y : tensor<1x4x4x4x8xi32>
+}
+
+// -----
+
+// CHECK-LABEL: @run_time_weights
+// CHECK: conv f32 2x2 5x5x3>4x4x8
+func.func @run_time_weights(%x: tensor<1x5x5x3xf32>, %w: tensor<8x2x2x3xf32>) -> tensor<1x4x4x8xf32> {
+  %z = "tosa.const"() {values = dense<0.0> : tensor<1xf32>} : () -> tensor<1xf32>
+  %y = tosa.conv2d %x, %w, %z, %z, %z {acc_type = f32, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>, dilation = array<i64: 1, 1>}
+    : (tensor<1x5x5x3xf32>, tensor<8x2x2x3xf32>, tensor<1xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x4x4x8xf32>
+  return %y : tensor<1x4x4x8xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @word_matmul
+// CHECK: matmul i16 1x8x7x9
+func.func @word_matmul(%a: tensor<1x8x7xi16>, %b: tensor<1x7x9xi16>) -> tensor<1x8x9xi48> {
+  %z = "tosa.const"() {values = dense<0> : tensor<1xi16>} : () -> tensor<1xi16>
+  %y = tosa.matmul %a, %b, %z, %z
+    : (tensor<1x8x7xi16>, tensor<1x7x9xi16>, tensor<1xi16>, tensor<1xi16>) -> tensor<1x8x9xi48>
+  return %y : tensor<1x8x9xi48>
+}

@@ -15,6 +15,7 @@ namespace tosac::kernel {
 /// Staging copies padding too, so a window that is nearly all padding or holes
 /// would cost more memory than it saves time.
 static constexpr int64_t kMaxStagedWindow = 1 << 22;
+static constexpr int64_t kMinPixelsToPack = 6;
 
 static ArrayRef<int64_t> shapeOf(Value value) {
   return cast<ShapedType>(value.getType()).getShape();
@@ -113,7 +114,8 @@ static bool hasKernelTypes(const Contraction &c) {
            (c.isFloat ? type.isF32()
                       : type.isInteger(bits) || type.isInteger(otherBits));
   };
-  return has(c.input, 8, 16) && has(c.weights, 8, 4) &&
+  return has(c.input, 8, 16) &&
+         (has(c.weights, 8, 4) || has(c.weights, 16, 16)) &&
          has(c.op->getResult(0), 32, 48);
 }
 
@@ -132,7 +134,9 @@ static void boundSums(Contraction &c) {
       range = {low * positive + high * negative,
                high * positive + low * negative};
     }
-    c.sumRanges.push_back(range.fits(32) ? range : Range::ofBits(32));
+    c.sumRanges.push_back(c.hasLongSums    ? Range::ofBits(48)
+                          : range.fits(32) ? range
+                                           : Range::ofBits(32));
   }
 }
 
@@ -178,23 +182,32 @@ std::optional<Contraction> Contraction::match(Operation *op) {
     c.inputZeroPoint = *inputZero;
     c.weightZeroPoint = *weightZero;
   }
-  c.constant = getConstant(skipReshapes(c.weights));
-  if (!c.constant && !isMatmul)
-    return std::nullopt;
+  bool hasWordWeights = getElementTypeOrSelf(c.weights).isInteger(16);
+  if (!hasWordWeights)
+    c.constant = getConstant(skipReshapes(c.weights));
   isMatmul ? readMatmul(c) : readConvolution(c);
   simplifyWindows(c);
   Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) * c.pixelSize();
   if (c.y.input < 1 || c.x.input < 1 ||
       (!isMatmul && staged > kMaxStagedWindow))
     return std::nullopt;
-  if (hasWideSums(c) && (!c.constant || c.inputZeroPoint != 0))
+  c.hasLongSums =
+      !c.constant && getElementTypeOrSelf(op->getResult(0)).isInteger(48);
+  if (!c.hasLongSums &&
+      (hasWordWeights ||
+       (hasWideSums(c) && (!c.constant || c.inputZeroPoint != 0))))
+    return std::nullopt;
+  // Packing weights at run time pays only if several pixels then use them.
+  int64_t users = isMatmul ? c.x.output : c.pixels();
+  if (!c.constant && (isDepthwise || ((!isMatmul || c.hasLongSums) &&
+                                      users < kMinPixelsToPack)))
     return std::nullopt;
   boundSums(c);
   return c;
 }
 
 bool Contraction::sumsFitKernel() const {
-  return !hasWideSums(*this) || largestSum() <= INT32_MAX;
+  return hasLongSums || !hasWideSums(*this) || largestSum() <= INT32_MAX;
 }
 
 void Contraction::readOperands() {

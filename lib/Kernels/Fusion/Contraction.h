@@ -73,6 +73,8 @@ struct Contraction {
   bool isDepthwise = false, isFloat = false;
   /// Whether the error of each float sum must be small beside its own inputs.
   bool localBound = false;
+  /// Whether the kernel sums in 64 bits, since no weights bound the sums.
+  bool hasLongSums = false;
   unsigned inputBits = 8;
   int64_t batch = 1, inChannels = 1, outChannels = 1;
   Window y, x;
@@ -81,7 +83,7 @@ struct Contraction {
   /// For floats, only 0 is matched.
   int64_t padValue = 0;
   int64_t inputZeroPoint = 0, weightZeroPoint = 0;
-  /// Absent for a matmul whose weights come at run time or differ by batch.
+  /// Absent if the weights come at run time, differ by batch or are words.
   std::optional<Constant> constant;
   /// Whether `weights` has the output channel as its last axis, not its first.
   bool isChannelLast = false;

@@ -1,9 +1,11 @@
 #include "lib/Kernels/Fusion/FindContractions.h"
 
+#include "lib/Dialect/Attributes.h"
 #include "lib/Lowering/Emitter.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -13,6 +15,86 @@ using lowering::getTensorType;
 
 static Value makeConstant(lowering::Emitter &b, const Constant &constant) {
   return arith::ConstantOp::create(b, cast<TypedAttr>(constant.getAttribute()));
+}
+
+/// From DHWCF to FHW(DC).
+static Value foldFilters(lowering::Emitter &b, Value weights) {
+  SmallVector<int64_t> order{4, 1, 2, 0, 3};
+  Shape shape(applyPermutation(getTensorType(weights).getShape(), order));
+  if (auto transpose = weights.getDefiningOp<linalg::TransposeOp>()) {
+    order = applyPermutation(transpose.getPermutation(), order);
+    weights = transpose.getInput();
+  }
+  RankedTensorType type = getTensorType(weights).clone(
+      {shape[0], shape[1], shape[2], shape[3] * shape[4]});
+  if (std::optional<Constant> known = getConstant(weights))
+    return makeConstant(
+        b, known->transpose(llvm::to_vector_of<int32_t>(order)).withType(type));
+  Value moved =
+      linalg::TransposeOp::create(
+          b, weights, tensor::EmptyOp::create(b, shape, type.getElementType()),
+          order)
+          ->getResult(0);
+  return tensor::CollapseShapeOp::create(
+      b, type, moved, ArrayRef<ReassociationIndices>{{0}, {1}, {2}, {3, 4}});
+}
+
+template <typename Conv2DOp, typename Conv3DOp>
+static void foldDepth(Conv3DOp op) {
+  auto fill = op.getOutputs().front().template getDefiningOp<linalg::FillOp>();
+  if (!fill || !op.hasPureTensorSemantics() || op.hasDynamicShape())
+    return;
+  lowering::Emitter b(op.getLoc(), op);
+  auto strides = llvm::to_vector(op.getStrides().template getValues<int64_t>()),
+       dilations =
+           llvm::to_vector(op.getDilations().template getValues<int64_t>());
+  lowering::Values inputs(op.getInputs());
+  RankedTensorType image = getTensorType(inputs[0]),
+                   result = getTensorType(op.getResult(0));
+  ArrayRef<int64_t> in = image.getShape(), out = result.getShape();
+
+  // Loops: n, output plane, y, x, plane under the kernel, channel.
+  Shape shape{
+      in[0], out[1], in[2], in[3], getTensorType(inputs[1]).getDimSize(0),
+      in[4]};
+  AffineMap loops = b.getMultiDimIdentityMap(shape.size());
+  ArrayRef<AffineExpr> d = loops.getResults();
+  AffineMap read =
+      b.access(shape.size(), {d[0], d[1] * strides[0] + d[4] * dilations[0],
+                              d[2], d[3], d[5]});
+  Value empty = tensor::EmptyOp::create(b, shape, image.getElementType());
+  Value planes = b.generic(inputs[0], empty, {read, loops}, [](ValueRange x) {
+                    return lowering::Values{x[0]};
+                  }).front();
+  inputs[0] = tensor::CollapseShapeOp::create(
+      b, planes, ArrayRef<ReassociationIndices>{{0, 1}, {2}, {3}, {4, 5}});
+  inputs[1] = foldFilters(b, inputs[1]);
+
+  lowering::Values sizes;
+  for (int64_t size : {out[0] * out[1], out[2], out[3], out[4]})
+    sizes.push_back(b.index(size));
+  Value start = b.fill(sizes, fill.getInputs().front());
+  Attribute planeStrides = b.getI64TensorAttr(ArrayRef(strides).drop_front()),
+            planeDilations =
+                b.getI64TensorAttr(ArrayRef(dilations).drop_front());
+  auto flat =
+      Conv2DOp::create(b, TypeRange(start.getType()), ValueRange(inputs),
+                       ValueRange(start), planeStrides, planeDilations);
+  if (marks::localBound.get(op))
+    marks::localBound.set(flat);
+  op.getResult(0).replaceAllUsesWith(tensor::ExpandShapeOp::create(
+      b, result, flat.getResult(0),
+      ArrayRef<ReassociationIndices>{{0, 1}, {2}, {3}, {4}}));
+  op.erase();
+}
+
+void foldDepthIntoChannels(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (auto plain = dyn_cast<linalg::Conv3DNdhwcDhwcfOp>(op))
+      foldDepth<linalg::Conv2DNhwcFhwcOp>(plain);
+    else if (auto quantized = dyn_cast<linalg::Conv3DNdhwcDhwcfQOp>(op))
+      foldDepth<linalg::Conv2DNhwcFhwcQOp>(quantized);
+  }
 }
 
 static Value widenToF32(lowering::Emitter &b, Value narrow) {

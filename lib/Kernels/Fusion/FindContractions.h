@@ -7,6 +7,10 @@
 
 namespace tosac::kernel {
 
+/// Rewrites each 3-D convolution of `block` as a 2-D one, over a copy of its
+/// input in which the planes under the kernel lie side by side as channels.
+void foldDepthIntoChannels(mlir::Block &block);
+
 /// Gives the convolutions and matmuls of `block` f32 operands in place of
 /// narrower floats, which kernels do not read. Constants grow to match.
 void widenFloatOperands(mlir::Block &block);

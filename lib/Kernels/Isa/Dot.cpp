@@ -32,6 +32,7 @@ Dot Dot::forIntegers(const Machine &machine, DotOperands operands) {
           .storedWeight = operand};
   switch (instruction.form) {
   case DotShape::ByLane:
+  case DotShape::Tiles: // The plan fits its rows and depth to the layer.
     break;
   case DotShape::AcrossLanes:
     dot.lanes = 1;
@@ -47,6 +48,15 @@ Dot Dot::forIntegers(const Machine &machine, DotOperands operands) {
     break;
   }
   return dot;
+}
+
+Dot Dot::forLongSums(const Machine &machine) {
+  Type i32 = IntegerType::get(machine.context, 32);
+  return {.lanes = std::max<int64_t>(machine.lanes() / 2, 1),
+          .input = i32,
+          .weight = i32,
+          .sum = IntegerType::get(machine.context, 64),
+          .storedWeight = i32};
 }
 
 void Dot::keepWeightsNarrow(int64_t zeroPoint) {
@@ -187,8 +197,10 @@ Value Dot::apply(VectorBuilder &e, Value sums, Value inputs,
                        e.slice(weights, square * 2 * depth, 2 * depth)}));
     return e.concatenate(squares);
   }
+  case DotShape::Tiles:
+    break;
   }
-  llvm_unreachable("unknown form");
+  llvm_unreachable("tiles are multiplied by the TileUnit");
 }
 
 } // namespace tosac::kernel

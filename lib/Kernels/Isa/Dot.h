@@ -11,6 +11,8 @@ namespace tosac::kernel {
 struct Dot {
   static Dot forFloats(const Machine &machine);
   static Dot forIntegers(const Machine &machine, DotOperands operands);
+  /// For words whose sums may leave 32 bits.
+  static Dot forLongSums(const Machine &machine);
 
   /// Stores the weights as the bytes that they were before `zeroPoint` was
   /// taken off.

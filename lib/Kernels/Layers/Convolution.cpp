@@ -14,10 +14,21 @@ Convolution::Convolution(KernelBuilder &k, const LayerPlan &plan,
                  plan.contraction().zeroPointCorrection(plan.inputOffset)) {
   if (plan.gatheredElements)
     gathered = k.scratch(plan.gatheredElements, dot.input);
+  if (dot.hasForm(DotInstruction::Form::Tiles)) {
+    unit.emplace(k, dot);
+    tileSums = k.scratch(tile.rows * tile.columns, dot.sum);
+  }
+}
+
+Value Convolution::takeZeroPointOff(Value weight) {
+  weight = k.convert(weight, dot.weight);
+  return c.weightZeroPoint ? k.subtract(weight, k.integer(weight.getType(),
+                                                          c.weightZeroPoint))
+                           : weight;
 }
 
 /// Packs one matrix of weights as the store would.
-void Convolution::packAtRunTime(Index image) {
+void Convolution::packMatrix(Index image) {
   int64_t depth = c.inChannels, channels = c.outChannels;
   Pointer matrix =
       k.tensor(skipReshapes(c.weights)) + image * (depth * channels);
@@ -26,14 +37,9 @@ void Convolution::packAtRunTime(Index image) {
       Values loaded(dot.depth,
                     k.number(k.vectorOf(panel.lanes.count, dot.weight), 0));
       for (int64_t row = 0; row < rows; ++row) {
-        Value raw = k.convert(
+        loaded[row] = takeZeroPointOff(
             k.load(matrix + ((step * dot.depth + row) * channels + panel.first),
-                   panel.lanes),
-            dot.weight);
-        loaded[row] =
-            c.weightZeroPoint
-                ? k.subtract(raw, k.integer(raw.getType(), c.weightZeroPoint))
-                : raw;
+                   panel.lanes));
       }
       Value packed = dot.depth == 1
                          ? loaded[0]
@@ -50,14 +56,44 @@ void Convolution::packAtRunTime(Index image) {
   });
 }
 
+/// The same for the filters of a convolution, which lie one after the other.
+void Convolution::packFilters() {
+  const Packing &packing = plan.packing;
+  Pointer filters = k.tensor(skipReshapes(c.weights));
+  forEachPanel(k, packing.panels, [&](const Panel &panel) {
+    int64_t width = panel.lanes.count;
+    k.loop(0, width, [&](Index lane) {
+      Index channel = panel.first + smaller(lane, panel.lanes.valid - 1);
+      k.loop(0, packing.runs, [&](Index run) {
+        Pointer from = filters +
+                       (channel * packing.runs + run) * packing.runLength,
+                to = weights +
+                     (panel.packedFirst * packing.filterSize() +
+                      run * (packing.paddedRun() * width) + lane * dot.depth);
+        auto place = [&](Index at) {
+          return to + (at / dot.depth * (dot.depth * width) + at % dot.depth);
+        };
+        k.loop(0, packing.runLength, [&](Index at) {
+          Value weight = takeZeroPointOff(k.load(from + at));
+          k.store(place(at), weight);
+        });
+        for (int64_t at = packing.runLength; at < packing.paddedRun(); ++at)
+          k.store(place(at), k.number(dot.weight, 0));
+      });
+    });
+  });
+}
+
 void Convolution::emitBands(int64_t tasks) {
   auto [begin, end] = k.share(plan.images * plan.bands, tasks);
-  k.loop(begin, end, [&](Index unit) {
-    Band band = bandOf(unit, plan.images, plan.bands, plan.height);
-    if (!c.constant) {
+  k.loop(begin, end, [&](Index number) {
+    Band band = bandOf(number, plan.images, plan.bands, plan.height);
+    if (!c.constant && !c.isChannelLast) {
+      k.branch(k.isEqual(number, begin), [&] { packFilters(); });
+    } else if (!c.constant) {
       Value startsImage = k.isEqual(band.number, 0);
-      k.branch(k.make<arith::OrIOp>(startsImage, k.isEqual(unit, begin)),
-               [&] { packAtRunTime(band.image); });
+      k.branch(k.make<arith::OrIOp>(startsImage, k.isEqual(number, begin)),
+               [&] { packMatrix(band.image); });
     }
     emitBand(band.image, band.firstRow, band.rows);
   });
@@ -174,11 +210,21 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
                       pixel % plan.width * strides.pixel);
     offsets = k.numbers(ArrayRef(table), k.indexType);
   }
+  if (unit)
+    unit->acquire();
   forEachPanel(k, plan.packing.panels, [&](const Panel &panel) {
     Pointer panelWeights = weights + panel.packedFirst * filterSize;
     int64_t panelSize = panel.lanes.count * filterSize;
     auto emitTile = [&](Index number, Index pixel,
                         function_ref<Pointer(int64_t)> inputOf) {
+      if (unit) {
+        multiplyInTileUnit(k, *unit, plan, inputOf(0), strides.pixel,
+                           panelWeights, panel.lanes.count, reduction,
+                           tileSums);
+        return epilogue.finishStored(imageStart + pixel, panel, tileSums,
+                                     tile.rows, dot.sumsType(),
+                                     epilogue.start(panel, dot.lanes));
+      }
       SmallVector<Pointer> inputs =
           llvm::map_to_vector(llvm::seq(tile.rows), inputOf);
       Values start = epilogue.start(panel, dot.lanes);
@@ -211,6 +257,8 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
       });
     });
   });
+  if (unit)
+    unit->release();
 }
 
 } // namespace tosac::kernel

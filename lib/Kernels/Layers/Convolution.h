@@ -23,7 +23,9 @@ private:
     int64_t tapRow = 0, tapColumn = 0;
   };
 
-  void packAtRunTime(Index image);
+  mlir::Value takeZeroPointOff(mlir::Value weight);
+  void packMatrix(Index image);
+  void packFilters();
   Index firstPixelOf(Index row) const;
   Strides stridesOver(int64_t row, int64_t pixel) const;
   void emitBand(Index image, Index firstRow, Index rows);
@@ -32,6 +34,9 @@ private:
                     Strides strides);
 
   Pointer gathered;
+  /// If the dot takes tiles: their registers, and where their sums are stored.
+  std::optional<TileUnit> unit;
+  Pointer tileSums;
 };
 
 } // namespace tosac::kernel

@@ -127,11 +127,21 @@ void Epilogue::finish(Index firstPixel, const Panel &panel,
   for (auto [pixel, registers] : llvm::enumerate(sums))
     for (auto [column, sum] : llvm::enumerate(registers))
       k.store(spilled + int64_t(pixel * width + column * lanes), sum);
-  k.loop(0, int64_t(sums.size()), [&](Index pixel) {
+  finishStored(firstPixel, panel, spilled, sums.size(), type);
+}
+
+void Epilogue::finishStored(Index firstPixel, const Panel &panel, Pointer sums,
+                            int64_t pixels, VectorType type,
+                            ArrayRef<Value> start) {
+  int64_t lanes = type.getNumElements(), width = panel.lanes.count;
+  k.loop(0, pixels, [&](Index pixel) {
     Values registers;
-    Pointer row = spilled + pixel * width;
-    for (int64_t first = 0; first < width; first += lanes)
-      registers.push_back(k.load(row + first, type));
+    Pointer row = sums + pixel * width;
+    for (int64_t first = 0; first < width; first += lanes) {
+      Value sum = k.load(row + first, type);
+      registers.push_back(start.empty() ? sum
+                                        : k.add(sum, start[first / lanes]));
+    }
     finishPixel(firstPixel + pixel, panel, registers);
   });
 }

@@ -19,6 +19,11 @@ public:
   /// Finishes the sums of pixels in a row, given as [pixel][register].
   void finish(Index firstPixel, const Panel &panel,
               llvm::ArrayRef<Values> sums);
+  /// The same for `pixels` rows of sums in memory, in registers of `type`. Each
+  /// first gets `start` added, if that is given.
+  void finishStored(Index firstPixel, const Panel &panel, Pointer sums,
+                    int64_t pixels, mlir::VectorType type,
+                    llvm::ArrayRef<mlir::Value> start = {});
 
 private:
   void peelStart(std::vector<int64_t> correction);

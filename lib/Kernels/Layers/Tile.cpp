@@ -149,4 +149,48 @@ SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
   return byRow;
 }
 
+void multiplyInTileUnit(KernelBuilder &k, TileUnit &unit, const LayerPlan &plan,
+                        Pointer inputs, int64_t stride, Pointer weights,
+                        int64_t channels, const Reduction &reduction,
+                        Pointer sums) {
+  constexpr int64_t kColumns = TileUnit::kColumns;
+  const Dot &dot = plan.dot;
+  auto forEachBlock = [&](function_ref<void(int64_t, int64_t)> body) {
+    for (int64_t row = 0; row < plan.tile.rows / dot.rows; ++row)
+      for (int64_t column = 0; column < channels / kColumns; ++column)
+        body(row, column);
+  };
+  auto emitStep = [&](Index offset, Index step) {
+    Pointer input = inputs + offset,
+            weight = weights + step * (channels * dot.depth);
+    forEachBlock([&](int64_t row, int64_t column) {
+      if (column == 0)
+        unit.loadInputs(row, input + row * dot.rows * stride, stride);
+      if (row == 0)
+        unit.loadWeights(column, weight + column * 4 * kColumns, 4 * channels);
+      unit.multiply(row, column);
+    });
+  };
+  SmallVector<Reduction::Loop, 2> loops = reduction.loops;
+  loops.push_back({ceilDiv(reduction.length, dot.depth), dot.depth});
+  std::function<void(size_t, Index, Index)> emitLoop =
+      [&](size_t level, Index offset, Index step) {
+        if (level == loops.size())
+          return emitStep(offset, step);
+        k.loop(0, loops[level].count, [&](Index i) {
+          emitLoop(level + 1, offset + i * loops[level].stride,
+                   step * loops[level].count + i);
+        });
+      };
+
+  forEachBlock(
+      [&](int64_t row, int64_t column) { unit.clearSums(row, column); });
+  emitLoop(0, 0, 0);
+  forEachBlock([&](int64_t row, int64_t column) {
+    unit.storeSums(row, column,
+                   sums + (row * dot.rows * channels + column * kColumns),
+                   channels);
+  });
+}
+
 } // namespace tosac::kernel

@@ -5,6 +5,7 @@
 #define TOSAC_LIB_KERNELS_LAYERS_TILE_H
 
 #include "lib/Kernels/Emit/KernelBuilder.h"
+#include "lib/Kernels/Isa/TileUnit.h"
 #include "lib/Kernels/Plan/LayerPlan.h"
 
 namespace tosac::kernel {
@@ -58,6 +59,13 @@ llvm::SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
                                        const Reduction &reduction,
                                        llvm::ArrayRef<mlir::Value> start,
                                        const Lookahead &lookahead);
+
+/// Stores the sums of a tile, from 0, as [row][channel]. Its rows of inputs lie
+/// `stride` apart.
+void multiplyInTileUnit(KernelBuilder &k, TileUnit &unit, const LayerPlan &plan,
+                        Pointer inputs, int64_t stride, Pointer weights,
+                        int64_t channels, const Reduction &reduction,
+                        Pointer sums);
 
 } // namespace tosac::kernel
 

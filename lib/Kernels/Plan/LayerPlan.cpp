@@ -6,14 +6,26 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
+/// Whether most of each step would be wasted on the layer.
+static bool isTooSmallFor(const Dot &dot, const Contraction &c) {
+  if (!dot.hasForm(DotInstruction::Form::Tiles))
+    return c.pixels() < dot.rows;
+  // The rows of a tile lie one stride apart, so most stay in a row of pixels.
+  bool isFlat = c.y.isPointwise() && c.x.isPointwise();
+  return (isFlat ? c.pixels() : c.x.output) < 7 || c.runLength() < 24 ||
+         c.outChannels < 16;
+}
+
 Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
   if (c.isFloat)
     return Dot::forFloats(machine);
-  Dot dot =
-      Dot::forIntegers(machine, !c.constant       ? DotOperands::RunTimeWords
-                                : c.needsWords()  ? DotOperands::Words
-                                : c.pixels() == 1 ? DotOperands::BytesOfFewRows
-                                                  : DotOperands::Bytes);
+  if (c.hasLongSums)
+    return Dot::forLongSums(machine);
+  Dot dot = Dot::forIntegers(machine, !c.constant ? DotOperands::RunTimeWords
+                                      : c.needsWords() ? DotOperands::Words
+                                                       : DotOperands::Bytes);
+  if (isTooSmallFor(dot, c))
+    dot = Dot::forIntegers(machine, DotOperands::FewBytes);
   // For few pixels, reading the weights takes longer than using them.
   if (c.constant && (machine.preferSize || dot.storedWeight != dot.weight ||
                      c.pixels() <= machine.cpu.tuning.narrowWeightPixels))
@@ -23,15 +35,17 @@ Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
 
 Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
                       int64_t runLength) {
-  return {.panels = {plan.contraction().outChannels, plan.tile.columns, unit},
-          .runs = runs,
-          .runLength = runLength,
-          .depth = plan.dot.depth,
-          .element = plan.dot.storedWeight,
-          .offset = plan.dot.storedOffset,
-          .isWinograd = plan.method == Method::Winograd,
-          .splitsPairs =
-              plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
+  return {
+      .panels = {plan.contraction().outChannels, plan.tile.columns, unit},
+      .runs = runs,
+      .runLength = runLength,
+      .depth =
+          plan.dot.hasForm(DotInstruction::Form::Tiles) ? 4 : plan.dot.depth,
+      .runUnit = plan.dot.depth,
+      .element = plan.dot.storedWeight,
+      .offset = plan.dot.storedOffset,
+      .isWinograd = plan.method == Method::Winograd,
+      .splitsPairs = plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
 }
 
 const Expr *findPlainLoad(const LayerPlan &plan) {

@@ -1,3 +1,4 @@
+#include "lib/Kernels/Isa/TileUnit.h"
 #include "lib/Kernels/Plan/LayerPlan.h"
 
 using namespace mlir;
@@ -16,6 +17,20 @@ static std::optional<InputLoop> findFlatLoop(const Program &input,
   return left.empty() ? Column : InputLoop(left.front());
 }
 
+/// The shortest of the fewest equal parts, each at most `most`, that cover
+/// `size`.
+static int64_t divideEvenly(int64_t size, int64_t most) {
+  return ceilDiv(size, ceilDiv(size, most));
+}
+
+/// Two blocks of rows by two of channels fill the tile registers.
+static TileShape fitTileUnit(Dot &dot, int64_t pixels) {
+  int64_t blocks = pixels > 16 ? 2 : 1;
+  dot.rows =
+      std::min(ceilDiv(divideEvenly(pixels, 32), blocks), pixels / blocks);
+  return {blocks * dot.rows, 2 * TileUnit::kColumns};
+}
+
 static void chooseDirectTile(const Machine &machine, LayerPlan &plan,
                              Link link) {
   const Contraction &c = plan.contraction();
@@ -28,14 +43,17 @@ static void chooseDirectTile(const Machine &machine, LayerPlan &plan,
       plan.flatLoop = findFlatLoop(input, {Row, Column});
   }
   int64_t pixels = c.pixels() / plan.images;
+  int64_t inLine = plan.flatLoop ? pixels : plan.width;
+  bool usesTiles = plan.dot.hasForm(DotInstruction::Form::Tiles);
   auto [inRow, timeInRow] =
-      chooseTile(machine, plan.dot, plan.flatLoop ? pixels : plan.width,
-                 c.outChannels, machine.cpu.tuning.tileRows);
+      usesTiles ? std::pair(fitTileUnit(plan.dot, inLine), 0.0)
+                : chooseTile(machine, plan.dot, inLine, c.outChannels,
+                             machine.cpu.tuning.tileRows);
   plan.tile = inRow;
   if (plan.flatLoop) {
     plan.width = plan.tile.rows;
     plan.height = ceilDiv(pixels, plan.width);
-  } else if (link == Link::Alone) {
+  } else if (link == Link::Alone && !usesTiles) {
     constexpr double kWrappingCost = 1.04;
     auto [wrapping, timeWrapping] =
         chooseTile(machine, plan.dot, pixels, c.outChannels,
@@ -98,6 +116,9 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
   // Reading in place must not run past a sum's inputs, which may end the
   // tensor.
   int64_t runLength = c.runLength();
+  bool usesTiles = plan.dot.hasForm(DotInstruction::Form::Tiles);
+  if (usesTiles)
+    plan.dot.depth = roundUp(divideEvenly(runLength, plan.dot.depth), 4);
   const Expr *load = link == Link::Fed ? nullptr : findPlainLoad(plan);
   if (load && !c.y.isPadded() && !c.x.isPadded() &&
       runLength % plan.dot.depth == 0 &&
@@ -105,11 +126,12 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
     plan.direct = load;
 
   chooseDirectTile(machine, plan, link);
-  bool gathers = paysToGather(c, plan.dot);
+  bool gathers = !usesTiles && paysToGather(c, plan.dot);
   if (gathers)
     runLength = c.depth();
-  plan.packing = choosePacking(plan, panelUnit(machine, plan.dot),
-                               c.depth() / runLength, runLength);
+  plan.packing = choosePacking(
+      plan, usesTiles ? TileUnit::kColumns : panelUnit(machine, plan.dot),
+      c.depth() / runLength, runLength);
   int64_t rowSize = plan.flatLoop ? plan.width * c.inChannels : c.rowSize(),
           gatheredRow = gathers ? plan.width * plan.packing.filterSize() : 0;
   if (link == Link::Alone)

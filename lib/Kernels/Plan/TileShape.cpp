@@ -27,7 +27,8 @@ std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
   bool isFloat = isa<FloatType>(dot.sum);
   Tile preferred = isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
   int64_t unit = panelUnit(machine, dot),
-          preferredColumns = roundUp(preferred.columns, unit);
+          preferredColumns =
+              roundUp(ceilDiv(preferred.columns, bytesOf(dot.sum) / 4), unit);
   int64_t sums = preferred.rows * preferredColumns / dot.lanes;
   auto timeOf = [&](TileShape tile) {
     int64_t rest = roundUp(channels % tile.columns, unit) / dot.lanes;

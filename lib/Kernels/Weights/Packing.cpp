@@ -44,10 +44,10 @@ static std::vector<Number> packPanel(const Filters &filters,
     if (packing.isWinograd)
       filter = transformFilter(filter);
     const Number *weight = filter.data();
-    int64_t step = lane * depth;
     for (int64_t run = 0; run < packing.runs; ++run)
-      for (int64_t at = 0; at < length;
-           at += depth, step += lanes.count * depth)
+      for (int64_t at = 0, step = run * packing.paddedRun() * lanes.count +
+                                  lane * depth;
+           at < length; at += depth, step += lanes.count * depth)
         for (int64_t i = 0; i < depth && at + i < length; ++i)
           packed[step + (packing.splitsPairs ? i / 2 + i % 2 * 2 : i)] =
               Number(*weight++ + packing.offset);

@@ -29,8 +29,8 @@ struct Panels {
 
 /// Filters laid out as [panel][run][step][lane][depth].
 struct Packing {
-  /// Each run is padded with zeros to whole steps.
-  int64_t paddedRun() const { return roundUp(runLength, depth); }
+  /// Each run is padded with zeros to whole `runUnit`s.
+  int64_t paddedRun() const { return roundUp(runLength, runUnit); }
   /// The elements of one channel.
   int64_t filterSize() const { return runs * paddedRun(); }
   int64_t size() const { return panels.packedChannels() * filterSize(); }
@@ -39,7 +39,7 @@ struct Packing {
 
   Panels panels;
   /// A run is the weights whose inputs lie in a row.
-  int64_t runs = 1, runLength = 1, depth = 1;
+  int64_t runs = 1, runLength = 1, depth = 1, runUnit = 1;
   mlir::Type element;
   /// Added to each weight.
   int64_t offset = 0;

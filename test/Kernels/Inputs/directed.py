@@ -55,13 +55,69 @@ def chain_graphs():
 
     def strided(g, x):
         x = convolution(g, x, kernel=(1, 1), count=24, same=True)
-        return convolution(g, convolution(g, x, depthwise=True, kernel=(3, 3)), kernel=(3, 3), count=2)
+        return convolution(
+            g, convolution(g, x, depthwise=True, kernel=(3, 3)), kernel=(3, 3), count=2
+        )
 
     for number, chain in enumerate([mobile, dense, strided, strided]):
         for dtype in ("i8", "f32"):
             g = Graph(f"chain{number}_{dtype}", np.random.default_rng(number))
             g.outputs = [chain(g, g.input(random_data(g, (2, 41, 7, 3), dtype), dtype))]
             yield g
+
+
+def tile_graphs():
+    """Layers large enough for AMX: one block or two each way, overlaps, and padded runs."""
+    for number, (shape, kernel, count, same) in enumerate(
+        [
+            ((1, 3, 7, 16), (3, 3), 16, True),
+            ((2, 4, 17, 11), (2, 3), 37, True),
+            ((1, 9, 70, 24), (3, 3), 48, False),
+            ((2, 5, 7, 130), (1, 1), 70, True),
+            ((1, 3, 11, 128), (1, 1), 32, True),
+            ((1, 5, 27, 32), None, None, True),
+        ]
+    ):
+        # Only layers whose weights have no zero point take bytes, so each is drawn twice.
+        for seed in range(2):
+            g = Graph(f"tiles{number}_{seed}", np.random.default_rng([number, seed]))
+            x = g.input(random_data(g, shape, "i8"), "i8")
+            layer = convolution(g, x, kernel=kernel, count=count, same=same) if kernel else None
+            g.outputs.append(layer or inverted_residual(g, x))
+            yield g
+
+
+def unusual_graphs():
+    """3-D convolutions, weights that come at run time, and products of words."""
+    plain = {"pad": array(1, 0, 2, 1), "stride": array(1, 2), "dilation": array(1, 1)}
+    dilated = {"pad": array(0, 0, 0, 0), "stride": array(1, 1), "dilation": array(2, 2)}
+    deep = {"pad": array(1, 1, 0, 1, 1, 0), "stride": array(2, 1, 1), "dilation": array(2, 1, 2)}
+    for dtype, wide, zeros in (
+        ("i8", "i32", (-7, 3)),
+        ("i16", "i48", (0, -5)),
+        ("f32", "f32", (0, 0)),
+    ):
+        g = Graph(f"unusual_{dtype}", np.random.default_rng(0))
+        narrow = "f32" if dtype == "f32" else "i8"
+        for name, provide, shape, weights, result, window in (
+            ("conv2d", g.input, (2, 5, 8, 5), (19, 3, 3, 5), (2, 4, 5, 19), plain),
+            ("conv2d", g.input, (1, 6, 9, 3), (3, 2, 2, 3), (1, 4, 7, 3), dilated),
+            ("conv3d", g.constant, (2, 7, 4, 6, 3), (9, 3, 2, 2, 3), (2, 3, 4, 5, 9), deep),
+            ("conv3d", g.input, (1, 7, 4, 6, 3), (9, 3, 2, 2, 3), (1, 3, 4, 5, 9), deep),
+        ):
+            operands = [g.input(random_data(g, shape, dtype), dtype)]
+            operands += [provide(random_data(g, weights, narrow), narrow)]
+            operands += [g.constant(range(result[-1]), wide)]
+            operands += [g.constant(zeros[0], dtype), g.constant(zeros[1], narrow)]
+            g.outputs.append(g.op(name, operands, result, wide, acc_type=wide, **window))
+        yield g
+    g = Graph("words", np.random.default_rng(0))
+    for provide in (g.input, g.constant):
+        left, right = random_data(g, (2, 13, 35), "i16"), random_data(g, (2, 35, 21), "i16")
+        left[0, 0], right[0, :, :2] = -32768, (-32768, 32767)
+        operands = [g.input(left, "i16"), provide(right, "i16"), *[g.constant(0, "i16")] * 2]
+        g.outputs.append(g.op("matmul", operands, (2, 13, 21), "i48"))
+    yield g
 
 
 def rescale_graph(name, seed, shifts, mode, relu):
@@ -167,6 +223,8 @@ SUITES = {
     "layers": layer_graphs,
     "arithmetic": arithmetic_graphs,
     "chains": chain_graphs,
+    "tiles": tile_graphs,
+    "unusual": unusual_graphs,
     "reductions": reduction_graphs,
     "extremes": extreme_graphs,
 }
