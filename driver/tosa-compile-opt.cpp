@@ -13,6 +13,7 @@ static void describeRewrites() {
   for (const tosac::RewriteInfo *info : tosac::getRewrites())
     rewrites.push_back(
         llvm::json::Object{{"name", info->name},
+                           {"step", info->isChained()},
                            {"summary", info->summary},
                            {"description", info->description.trim()}});
   llvm::outs() << llvm::json::Value(std::move(rewrites)) << "\n";

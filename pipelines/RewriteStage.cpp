@@ -9,7 +9,8 @@ using namespace tosac;
 /// Each rewrite runs once, after those that may give it candidates.
 static void addOptionalRewrites(OpPassManager &pm) {
   for (const RewriteInfo *rewrite : getRewrites())
-    pm.addPass(createRewritePass(*rewrite));
+    pm.addPass(createRewritePass(*rewrite, rewrite->isChained()));
+  pm.addPass(createSearchRewritesPass());
   pm.addPass(createClearRewriteMarksPass());
 }
 

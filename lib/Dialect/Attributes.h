@@ -39,7 +39,7 @@ inline constexpr Mark<mlir::StringAttr> portName{"tosac.name"};
 /// `ui8` or `!quant.uniform<...>`.
 inline constexpr Mark<mlir::TypeAttr> portType{"tosac.type"};
 
-/// On the ops made by a rewrite that has an inverse: that rewrite's name.
+/// On the ops made by a step, or a rewrite that has an inverse: its name.
 inline constexpr Mark<mlir::StringAttr> madeBy{"tosac.made_by"};
 
 /// On a region's private function: the name of its unit. The function has one

@@ -233,6 +233,17 @@ Cost estimateCost(const Placement &placement, const Profile &profile) {
   return cost;
 }
 
+Outlook estimateOutlook(ModuleOp module, const Profile &profile) {
+  placeOps(module, profile);
+  Placement placement = getPlacement(module, profile);
+  Outlook outlook{estimateCost(placement, profile).cycles,
+                  placement.ops.size()};
+  for (const PlacedOp &placed : placement.ops)
+    if (!placed.region)
+      outlook.onCpu.push_back(placed.op);
+  return outlook;
+}
+
 LogicalResult checkFitsMemory(const Placement &placement,
                               const Profile &profile) {
   if (profile.memories.empty())

@@ -5,7 +5,6 @@
 #include "lib/Target/Legality/Legality.h"
 #include "lib/Target/Legality/Operators.h"
 
-#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -57,11 +56,6 @@ private:
   Partition result;
 };
 
-unsigned getElementBits(Value value) {
-  Type type = getElementTypeOrSelf(value);
-  return type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 0;
-}
-
 /// The unit that takes `op` by a rule for `op` itself, and not only as a part
 /// of another op.
 const Unit *Partitioner::getOwnUnit(Operation *op) {
@@ -102,19 +96,14 @@ void Partitioner::assignUnit(Node &node) {
 
   // An accumulator must not cross to the CPU to be narrowed there.
   const OpRule &rule = *verdicts[head].rule;
-  for (Operation *next : getFusedOps(rule, head)) {
-    if (llvm::is_contained(node.group.ops, next))
-      continue;
-    bool needed = last == head && !rule.followedBy.empty();
-    bool wide = getElementBits(last->getResult(0)) >
-                    getElementBits(getMainInput(head)) &&
-                !evaluate(profile, *unit, next).accepted();
-    if ((needed || wide) && !profile.fallback.empty())
-      return keepOnCpu(
-          node, llvm::formatv("{0} does not take the {1} that is fused into it",
-                              unit->name, getOperatorName(next)));
-    break;
-  }
+  Operation *refused = findRefusedFusion(profile, *unit, rule, head);
+  // The op that must follow may also have gone to another group.
+  if (!refused && last == head && !rule.followedBy.empty())
+    refused = *head->user_begin();
+  if (refused && !profile.fallback.empty())
+    return keepOnCpu(
+        node, llvm::formatv("{0} does not take the {1} that is fused into it",
+                            unit->name, getOperatorName(refused)));
   node.unit = unit;
   node.unitCycles = roofline.onUnit(node.group, *unit, rule.rates).cycles;
 }

@@ -58,51 +58,42 @@ void outlineRegion(const Phase &phase, Operation *anchor, size_t number,
       constant.getDefiningOp()->erase();
 }
 
+void placeBlock(Block &block, const Profile &profile, SymbolTable &symbols,
+                size_t &regionCount) {
+  Partition partition = partitionBlock(block, profile);
+  for (const auto &[op, reason] : partition.keptOnCpu)
+    marks::keptOnCpu.set(op, StringAttr::get(op->getContext(), reason));
+  if (llvm::none_of(partition.phases,
+                    [](const Phase &phase) { return phase.unit; }))
+    return;
+  // Everything moves to the end in turn, which leaves the constants first.
+  Operation *terminator = block.getTerminator();
+  for (const Phase &phase : partition.phases) {
+    if (phase.unit) {
+      outlineRegion(phase, terminator, regionCount++, symbols);
+      continue;
+    }
+    for (Operation *op : phase.ops)
+      op->moveBefore(terminator);
+  }
+}
+
 struct PlaceOpsPass : impl::PlaceOpsPassBase<PlaceOpsPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
     const Profile *profile = getTargetProfile(module);
     if (!profile)
       return signalPassFailure();
-    auto functions = llvm::to_vector(module.getOps<func::FuncOp>());
-    bool isPlaced = llvm::any_of(functions, [](func::FuncOp function) {
-      return marks::unit.get(function) != nullptr;
-    });
+    bool isPlaced =
+        llvm::any_of(module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+          return marks::unit.get(function) != nullptr;
+        });
     if (profile->units.empty() || isPlaced)
       return markAllAnalysesPreserved();
     if (profile->fallback.empty() && failed(checkFitsUnits(module)))
       return signalPassFailure();
 
-    SmallVector<Block *> blocks;
-    for (func::FuncOp function : functions)
-      function.walk<WalkOrder::PreOrder>([&](Block *block) {
-        if (!block->empty() && block->back().hasTrait<OpTrait::IsTerminator>())
-          blocks.push_back(block);
-      });
-    SymbolTable symbols(module);
-    size_t regionCount = 0;
-    for (Block *block : blocks)
-      placeBlock(*block, *profile, symbols, regionCount);
-  }
-
-  void placeBlock(Block &block, const Profile &profile, SymbolTable &symbols,
-                  size_t &regionCount) {
-    Partition partition = partitionBlock(block, profile);
-    for (const auto &[op, reason] : partition.keptOnCpu)
-      marks::keptOnCpu.set(op, StringAttr::get(&getContext(), reason));
-    if (llvm::none_of(partition.phases,
-                      [](const Phase &phase) { return phase.unit; }))
-      return;
-    // Everything moves to the end in turn, which leaves the constants first.
-    Operation *terminator = block.getTerminator();
-    for (const Phase &phase : partition.phases) {
-      if (phase.unit) {
-        outlineRegion(phase, terminator, regionCount++, symbols);
-        continue;
-      }
-      for (Operation *op : phase.ops)
-        op->moveBefore(terminator);
-    }
+    placeOps(module, *profile);
   }
 };
 
@@ -133,4 +124,18 @@ struct CheckPlacementPass : impl::CheckPlacementPassBase<CheckPlacementPass> {
 };
 
 } // namespace
+
+void placeOps(ModuleOp module, const Profile &profile) {
+  SmallVector<Block *> blocks;
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    function.walk<WalkOrder::PreOrder>([&](Block *block) {
+      if (!block->empty() && block->back().hasTrait<OpTrait::IsTerminator>())
+        blocks.push_back(block);
+    });
+  SymbolTable symbols(module);
+  size_t regionCount = 0;
+  for (Block *block : blocks)
+    placeBlock(*block, profile, symbols, regionCount);
+}
+
 } // namespace tosac

@@ -50,6 +50,9 @@ struct Placement {
   std::vector<PlacedRegion> regions;
 };
 
+/// What the place stage does to a module that is not yet placed.
+void placeOps(mlir::ModuleOp module, const Profile &profile);
+
 /// Describes a module as the place stage left it. Works for a CPU profile too.
 Placement getPlacement(mlir::ModuleOp module, const Profile &profile);
 

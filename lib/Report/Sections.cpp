@@ -8,6 +8,7 @@
 
 #include <array>
 #include <map>
+#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -147,7 +148,9 @@ static Section summarizeRewrites(const Report &report) {
     row.cells = {rewrite.str(), group.policy.str()};
     llvm::append_range(row.cells, llvm::map_range(group.outcomes, formatCount));
     auto [reason, count] = group.reasons.ranked().front();
-    row.notes = {formatCount(count) + " " + reason};
+    // The summary must fit a screen.
+    if (groups.size() <= 8)
+      row.notes = {formatCount(count) + " " + reason};
   }
   if (groups.empty())
     section.lines = {"No op was a candidate for an optional rewrite."};
@@ -158,17 +161,38 @@ static bool missedUnits(const Report::Op &op, const Report &report) {
   return report.hasAccelerator() && report.units[op.unit].isCpu;
 }
 
-/// Each kind of op that no unit got, with its reason and how often it comes.
-static Tally::Ranking rankMissed(const Report &report) {
-  Tally missed;
-  for (const Report::Op &op : report.ops)
-    if (missedUnits(op, report))
-      missed.add(op.name + ": " + op.reason);
-  return missed.ranked();
-}
+namespace {
 
-static std::string describeMissed(StringRef what, int64_t count) {
-  return formatv("On the CPU, {0} {1}", formatCount(count), what);
+/// The ops of one kind that no unit got, for one reason.
+struct Missed {
+  std::string what;
+  int64_t count = 0;
+  double cycles = 0;
+
+  std::string describe() const {
+    return formatv("On the CPU, {0} {1}", formatCount(count), what);
+  }
+};
+
+} // namespace
+
+/// The costliest first.
+static std::vector<Missed> rankMissed(const Report &report) {
+  std::map<std::string, Missed> kinds;
+  for (auto [op, cost] : llvm::zip_equal(report.ops, report.cost.ops)) {
+    if (!missedUnits(op, report))
+      continue;
+    Missed &kind = kinds[op.name + ": " + op.reason];
+    ++kind.count;
+    kind.cycles += cost.cycles;
+  }
+  std::vector<Missed> ranked;
+  for (const auto &[what, kind] : kinds)
+    ranked.push_back({what, kind.count, kind.cycles});
+  llvm::sort(ranked, [](const Missed &a, const Missed &b) {
+    return std::tie(b.cycles, a.what) < std::tie(a.cycles, b.what);
+  });
+  return ranked;
 }
 
 static std::string describeAssumption(StringRef assumption) {
@@ -194,15 +218,15 @@ static Section summarizePlacement(const Report &report) {
          index});
 
   constexpr size_t shown = 3;
-  int64_t rest = 0;
-  for (const auto &[reason, count] : rankMissed(report)) {
+  Missed rest{"more, listed below."};
+  for (const Missed &missed : rankMissed(report)) {
     if (section.lines.size() < shown)
-      section.lines.push_back(describeMissed(reason, count));
+      section.lines.push_back(formatv("{0}; {1} of the cycles", missed.describe(), formatShare(missed.cycles, report.cost.cycles)));
     else
-      rest += count;
+      rest.count += missed.count;
   }
-  if (rest != 0)
-    section.lines.push_back(describeMissed("more, listed below.", rest));
+  if (rest.count != 0)
+    section.lines.push_back(rest.describe());
   return section;
 }
 
@@ -272,13 +296,21 @@ static Section makeOpSection(StringRef title, llvm::ArrayRef<Column> middle) {
   return section;
 }
 
-Section listCostliest(const Report &report) {
+/// The indices of the ops, the costliest first.
+static std::vector<size_t> rankByCycles(const Report &report) {
   const std::vector<OpCost> &costs = report.cost.ops;
-  auto order = llvm::to_vector(llvm::seq(costs.size()));
-  llvm::erase_if(order, [&](size_t op) { return costs[op].cycles <= 0; });
+  std::vector<size_t> order(costs.size());
+  std::iota(order.begin(), order.end(), 0);
   llvm::sort(order, [&](size_t a, size_t b) {
     return std::tie(costs[b].cycles, a) < std::tie(costs[a].cycles, b);
   });
+  return order;
+}
+
+Section listCostliest(const Report &report) {
+  const std::vector<OpCost> &costs = report.cost.ops;
+  std::vector<size_t> order = rankByCycles(report);
+  llvm::erase_if(order, [&](size_t op) { return costs[op].cycles <= 0; });
 
   Section section = makeOpSection(
       "Costliest layers, estimated",
@@ -330,11 +362,12 @@ static Section listRegions(const Report &report) {
 }
 
 static Section listMissed(const Report &report) {
-  Section section = makeOpSection("Ops on the CPU", {});
-  for (auto [index, op] : llvm::enumerate(report.ops)) {
+  Section section = makeOpSection("Ops on the CPU", {number("estimated cycles")});
+  for (size_t index : rankByCycles(report)) {
+    const Report::Op &op = report.ops[index];
     if (!missedUnits(op, report))
       continue;
-    Row &row = section.rows.emplace_back(makeOpRow(report, index, {}));
+    Row &row = section.rows.emplace_back(makeOpRow(report, index, formatCount(report.cost.ops[index].cycles)));
     llvm::append_range(row.notes, llvm::map_range(op.violations, withPointer));
     if (row.notes.empty())
       row.notes = {op.reason};
@@ -418,10 +451,10 @@ Section compare(llvm::ArrayRef<Comparison> rows) {
           cost.seconds > 0 ? formatSeconds(cost.seconds) : "",
           formatBytes(cost.peakBytes), describeFired(report)}});
     // An accelerator that gets nothing needs explaining.
-    if (Tally::Ranking missed = rankMissed(report);
+    if (std::vector<Missed> missed = rankMissed(report);
         report.regions.empty() && !missed.empty())
       section.rows.back().notes = {
-          describeMissed(missed[0].first, missed[0].second)};
+          missed[0].describe()};
     for (std::string line :
          llvm::map_range(cost.assumptions, describeAssumption))
       if (!llvm::is_contained(section.lines, line))

@@ -16,10 +16,15 @@ tosac_add_library(Rewrite
     Rules/Qdq/Layers.cpp
     Rules/Qdq/Operands.cpp
     Rules/Qdq/Quantiser.cpp
+    Search/Search.cpp
+    Search/SearchRewrites.cpp
+    Search/Workbench.cpp
     Shared/Convolutions.cpp
     Shared/LayoutRegion.cpp
+    Shared/LayerRewrite.cpp
+    Shared/Movement.cpp
     Shared/Padding.cpp
     Shared/Scaling.cpp
     Steering.cpp
-  LINK
-    TosacTosa TosacSupport TosacTarget)
+    Trial.cpp
+  LINK TosacPlacement TosacSupport TosacTarget TosacTosa)

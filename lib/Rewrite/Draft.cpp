@@ -1,5 +1,7 @@
 #include "lib/Rewrite/Draft.h"
 
+#include "lib/Target/Legality/Goal.h"
+
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "llvm/ADT/DenseSet.h"
@@ -8,10 +10,15 @@
 using namespace mlir;
 using namespace tosac;
 
-Draft::Draft(Operation *root, unsigned form)
-    : TosaBuilder(root->getLoc(), root->getContext()), form(form),
+Draft::Draft(Operation *root, unsigned form, const Goal *goal)
+    : TosaBuilder(root->getLoc(), root->getContext()), form(form), goal(goal),
       anchor(root) {
   setInsertionPointToEnd(&scratch);
+}
+
+const Goal &Draft::getGoal() const {
+  static const Goal anything;
+  return goal ? *goal : anything;
 }
 
 void Draft::assignAnchors() {
@@ -55,11 +62,13 @@ void Draft::dropUnusedOps() {
   for (Value replacement : replacements.values())
     needed.insert(replacement.getDefiningOp());
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(scratch)))
-    if (op.use_empty() && !needed.contains(&op))
+    if (op.use_empty() && !needed.contains(&op)) {
+      anchors.erase(&op);
       op.erase();
+    }
 }
 
-void Draft::inspect(function_ref<void(Operation *)> visit) {
+void Draft::inspect(function_ref<void(ArrayRef<Operation *>)> visit) {
   dropUnusedOps();
   SmallVector<std::pair<OpOperand *, Value>> moved;
   for (auto [original, replacement] : replacements)
@@ -67,8 +76,7 @@ void Draft::inspect(function_ref<void(Operation *)> visit) {
       moved.emplace_back(&use, original);
       use.set(replacement);
     }
-  for (Operation &op : scratch)
-    visit(&op);
+  visit(llvm::to_vector(llvm::make_pointer_range(scratch)));
   for (auto [use, original] : llvm::reverse(moved))
     use->set(original);
 }
@@ -102,4 +110,18 @@ SmallVector<Value> Draft::commit(RewriterBase &rewriter) {
     rewriter.replaceAllUsesWith(original, replacement);
   eraseIfUnused(rewriter, llvm::to_vector(replacements.keys()));
   return llvm::to_vector(replacements.values());
+}
+
+LogicalResult tosac::requireKnownShapes(Draft &draft, Operation *op, std::optional<int> mayBeOpen) {
+  if (!hasRanks(op))
+    return draft.decline("a rank is not known");
+  for (TypeRange types : {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
+    for (Type type : llvm::make_filter_range(types, llvm::IsaPred<TensorType>))
+      for (auto [axis, extent] : llvm::enumerate(cast<TensorType>(type).getShape())) {
+        if (ShapedType::isDynamic(extent) && mayBeOpen != static_cast<int>(axis))
+          return draft.decline("an extent is open; pin it with --input-shape");
+        if (extent == 0)
+          return draft.decline("a tensor is empty");
+      }
+  return success();
 }

@@ -13,15 +13,20 @@
 
 namespace tosac {
 
+struct Goal;
+
 /// Ops built here go to a scratch block, and vanish with the draft unless it is
 /// committed.
 class Draft : public TosaBuilder {
 public:
   /// New ops take the location of `root`, and will go just before it.
-  Draft(mlir::Operation *root, unsigned form);
+  Draft(mlir::Operation *root, unsigned form, const Goal *goal = nullptr);
 
   /// Which of the rewrite's equivalent forms to build.
   unsigned getForm() const { return form; }
+
+  /// The rule of a unit that a step should fit. It may be the empty goal.
+  const Goal &getGoal() const;
 
   /// Ops built from now on take the location of `op`, and will go before it.
   void placeBefore(mlir::Operation *op);
@@ -44,9 +49,12 @@ public:
 
   llvm::ArrayRef<DecisionReason> getReasons() const { return reasons; }
 
-  /// Calls `visit` on each new op while the graph's users see the replacements,
-  /// since a unit may judge an op by what follows it.
-  void inspect(llvm::function_ref<void(mlir::Operation *)> visit);
+  auto getReplacedValues() const { return replacements.keys(); }
+
+  /// Calls `visit` with the new ops while the graph's users see the
+  /// replacements, since a unit may judge an op by what follows it.
+  void
+  inspect(llvm::function_ref<void(llvm::ArrayRef<mlir::Operation *>)> visit);
 
   /// Moves the new ops into the graph, and erases the ops that this leaves
   /// unused. Returns the replacements.
@@ -58,11 +66,15 @@ private:
 
   mlir::Block scratch;
   unsigned form;
+  const Goal *goal;
   mlir::Operation *anchor;
   llvm::DenseMap<mlir::Operation *, mlir::Operation *> anchors;
   llvm::MapVector<mlir::Value, mlir::Value> replacements;
   llvm::SmallVector<DecisionReason, 1> reasons;
 };
+
+/// Declines unless each tensor of `op` has known extents, none of them 0. One axis may be let off.
+mlir::LogicalResult requireKnownShapes(Draft &draft, mlir::Operation *op, std::optional<int> mayBeOpen = std::nullopt);
 
 } // namespace tosac
 

@@ -12,8 +12,10 @@ namespace tosac {
 
 struct RewriteInfo;
 
-/// The pass `tosac-NAME`, which applies one rewrite as the profile says.
-std::unique_ptr<mlir::Pass> createRewritePass(const RewriteInfo &info);
+/// The pass `tosac-NAME`, which applies one rewrite as the profile says. With
+/// `beforeSearch` it applies only the policy `always`.
+std::unique_ptr<mlir::Pass> createRewritePass(const RewriteInfo &info,
+                                              bool beforeSearch = false);
 void registerPassOfEachRewrite();
 
 } // namespace tosac

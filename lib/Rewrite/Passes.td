@@ -1,5 +1,18 @@
 include "mlir/Pass/PassBase.td"
 
+def SearchRewritesPass : Pass<"tosac-search-rewrites", "::mlir::ModuleOp"> {
+  let summary = "Chains rewrites until an op fits a unit, or fits it better";
+  let description = [{
+    Needs TOSA and a profile. For each op it searches the chains of steps whose
+    policy is `if-unsupported` or `if-faster`, takes the cheapest where the
+    policies ask for it, and records the decisions.
+  }];
+  let dependentDialects = [
+    "::mlir::func::FuncDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::tosa::TosaDialect"
+  ];
+}
+
 def ClearRewriteMarksPass
     : Pass<"tosac-clear-rewrite-marks", "::mlir::ModuleOp"> {
   let summary = "Forgets which rewrite made which op";

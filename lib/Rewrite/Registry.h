@@ -38,7 +38,20 @@ struct RewriteInfo {
   bool respectsLimits = false;
   /// How many equivalent forms the rewrite knows, best first.
   unsigned forms = 1;
+  /// Makes it a step, which the search chains with others: the properties whose
+  /// limits it may mend, and `op:NAME` for each op that it leads toward. They
+  /// are separated by spaces. The candidate must start at the op that breaks
+  /// one.
+  llvm::StringRef mends;
+  /// The search applies it to the ops after each step, if the unit fuses them.
+  bool followsSteps = false;
+  /// Whether a report lists the candidates that it leaves alone. Most steps
+  /// have every layer as a candidate.
+  bool listsCandidates = !isChained();
   RewriteKind kind = RewriteKind::Exact;
+
+  /// Whether the search decides about it, unless its policy is `always`.
+  bool isChained() const { return !mends.empty() || followsSteps; }
 
   void populate(mlir::RewritePatternSet &patterns, Steering *steering) const {
     addPatterns(patterns, {patterns.getContext(), *this, steering});

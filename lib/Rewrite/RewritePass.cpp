@@ -6,6 +6,7 @@
 #include "lib/Rewrite/Steering.h"
 #include "lib/Support/UpstreamPolicy.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -18,13 +19,14 @@ using namespace tosac;
 static LogicalResult runRewrite(ModuleOp module, StringRef policy,
                                 const RewriteInfo &info) {
   std::optional<Policy> forced;
-  for (Policy known : {Policy::Always, Policy::Never, Policy::IfUnsupported})
+  for (Policy known :
+       {Policy::Always, Policy::Never, Policy::IfUnsupported, Policy::IfFaster})
     if (policy == toString(known))
       forced = known;
   if (!policy.empty() && !forced)
     return emitError(module.getLoc())
            << "unknown policy '" << policy
-           << "'; use always, never or if-unsupported";
+           << "'; use always, never, if-unsupported or if-faster";
 
   const Profile *profile = forced && !module->hasAttr(profileAttrName)
                                ? &getProfileWithoutLimits()
@@ -47,7 +49,9 @@ class RewritePass : public PassWrapper<RewritePass, OperationPass<ModuleOp>> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(RewritePass)
 
-  explicit RewritePass(const RewriteInfo &info) : info(info) {}
+  RewritePass(const RewriteInfo &info, bool isBeforeSearch) : info(info) {
+    beforeSearch = isBeforeSearch;
+  }
   RewritePass(const RewritePass &other)
       : PassWrapper(other), info(other.info) {}
 
@@ -56,10 +60,18 @@ public:
   StringRef getDescription() const override { return info.summary; }
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<tensor::TensorDialect, tosa::TosaDialect, TosacDialect>();
+    registry.insert<func::FuncDialect, tensor::TensorDialect, tosa::TosaDialect,
+                    TosacDialect>();
   }
 
   void runOnOperation() override {
+    if (beforeSearch) {
+      const Profile *profile = getTargetProfile(getOperation());
+      if (!profile)
+        return signalPassFailure();
+      if (profile->policy(info.name) != Policy::Always)
+        return markAllAnalysesPreserved();
+    }
     if (failed(runRewrite(getOperation(), policy, info)))
       signalPassFailure();
   }
@@ -69,10 +81,14 @@ private:
   std::string argument = ("tosac-" + info.name).str();
   Option<std::string> policy{
       *this, "policy", llvm::cl::desc("A policy in place of the profile's")};
+  Option<bool> beforeSearch{
+      *this, "before-search",
+      llvm::cl::desc("Leave every policy but always to the search")};
 };
 
 } // namespace
 
-std::unique_ptr<Pass> tosac::createRewritePass(const RewriteInfo &info) {
-  return std::make_unique<RewritePass>(info);
+std::unique_ptr<Pass> tosac::createRewritePass(const RewriteInfo &info,
+                                               bool beforeSearch) {
+  return std::make_unique<RewritePass>(info, beforeSearch);
 }

@@ -13,7 +13,9 @@ void Steering::record(Operation *root, Decision decision) {
   auto &known = entries[root];
   for (size_t index : known)
     if (decisions[index].rewrite == decision.rewrite) {
-      decisions[index] = std::move(decision);
+      // A rewrite that leaves its root in place is asked about it again.
+      if (decisions[index].outcome != RewriteOutcome::Fired)
+        decisions[index] = std::move(decision);
       return;
     }
   known.push_back(decisions.size());

@@ -25,6 +25,7 @@ public:
       : profile(profile), forced(forced) {}
 
   const Profile &getProfile() const { return profile; }
+  bool isForced() const { return forced.has_value(); }
   Policy getPolicy(llvm::StringRef rewrite) const;
 
   /// A driver may try one op many times; only the last verdict is kept. Ops

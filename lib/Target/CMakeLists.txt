@@ -4,6 +4,7 @@ tosac_add_library(Target
     Cost/Roofline.cpp
     Cost/Sizes.cpp
     InstructionSet.cpp
+    Legality/Goal.cpp
     Legality/Legality.cpp
     Legality/Operators.cpp
     Legality/Properties.cpp

@@ -142,6 +142,8 @@ struct Profile {
   /// The policy for one of `getRewriteNames()`: its own, else that of "*", else
   /// `Never`.
   Policy policy(llvm::StringRef rewrite) const;
+  /// The JSON pointer of the key that gives that policy, or would.
+  std::string getPolicyPointer(llvm::StringRef rewrite) const;
   /// Null if there is none.
   const Unit *findUnit(llvm::StringRef unitName) const;
 };

@@ -20,17 +20,43 @@ static std::optional<Constant> copyByAxis(const Evaluation &evaluation,
   ArrayRef<int64_t> from = input.getShape(), to = evaluation.type.getShape();
   if (input.isSplat() && (!fill || *fill == input.getBits(0)))
     return input.withType(evaluation.type);
-  SmallVector<int64_t> strides = computeStrides(from);
-  return evaluation.generate(/*isSplat=*/false, [&](int64_t rest) {
-    int64_t offset = 0;
-    for (size_t axis = to.size(); axis-- > 0; rest /= to[axis]) {
+  if (to.empty())
+    return input;
+  int64_t count = evaluation.type.getNumElements();
+  if (count > evaluation.maxElements)
+    return std::nullopt;
+
+  // Every row takes the same columns, so those are worked out once.
+  SmallVector<int64_t> strides = computeStrides(from), columns;
+  size_t last = to.size() - 1, width = getElementBytes(input.getElementType());
+  for (int64_t index = 0; count != 0 && index < to[last]; ++index)
+    columns.push_back(getSource(last, index));
+  std::vector<char> bytes(count * width);
+  char *target = bytes.data();
+  const char *stored = input.getStoredBytes().data();
+  size_t step = input.isSplat() ? 0 : width;
+  for (int64_t row = 0; row * to[last] < count; ++row) {
+    int64_t offset = 0, rest = row;
+    bool isInside = true;
+    for (size_t axis = last; axis-- > 0; rest /= to[axis]) {
       int64_t source = getSource(axis, rest % to[axis]);
-      if (source < 0 || source >= from[axis])
-        return fill;
+      isInside &= source >= 0 && source < from[axis];
       offset += source * strides[axis];
     }
-    return std::optional(input.getBits(offset));
-  });
+    for (int64_t column : columns) {
+      bool isKnown = isInside && column >= 0 && column < from[last];
+      if (!isKnown && !fill)
+        return std::nullopt;
+      const char *source = isKnown ? stored + (offset + column) * step
+                                   : reinterpret_cast<const char *>(&*fill);
+      if (width == 1)
+        *target = *source;
+      else
+        std::memcpy(target, source, width);
+      target += width;
+    }
+  }
+  return Constant::fromBytes(evaluation.type, std::move(bytes));
 }
 
 static std::optional<Constant> evaluateConcat(const Evaluation &evaluation,

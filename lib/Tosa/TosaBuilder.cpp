@@ -1,5 +1,7 @@
 #include "lib/Tosa/TosaBuilder.h"
 
+#include "lib/Tosa/Evaluate.h"
+
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -106,9 +108,24 @@ Value TosaBuilder::slice(Value input, ArrayRef<int64_t> start,
                          ArrayRef<int64_t> size) {
   if (isAllZero(start) && size == getExtents(input))
     return input;
+  if (auto earlier = input.getDefiningOp<tosa::SliceOp>();
+      earlier && hasRanks(earlier) && !ShapedType::isDynamicShape(size))
+    if (std::optional<Extents> offsets = getConstantShape(earlier.getStart())) {
+      for (auto [offset, more] : llvm::zip_equal(*offsets, start))
+        offset += more;
+      return slice(earlier.getInput1(), *offsets, size);
+    }
   Value starts = shape(start);
-  return tosa::SliceOp::create(*this, getTensorType(input).clone(size), input,
-                               starts, shape(size));
+  return fold(tosa::SliceOp::create(*this, getTensorType(input).clone(size),
+                                    input, starts, shape(size)));
+}
+
+Value TosaBuilder::sliceAxis(Value input, int axis, int64_t start,
+                             int64_t size) {
+  Extents sizes(getExtents(input)), starts(sizes.size(), 0);
+  starts[axis] = start;
+  sizes[axis] = size;
+  return slice(input, starts, sizes);
 }
 
 Value TosaBuilder::pad(Value input, ArrayRef<int64_t> padding, Value fill) {
@@ -118,8 +135,67 @@ Value TosaBuilder::pad(Value input, ArrayRef<int64_t> padding, Value fill) {
   for (auto [axis, extent] : llvm::enumerate(extents))
     if (ShapedType::isStatic(extent))
       extent += padding[2 * axis] + padding[2 * axis + 1];
-  return tosa::PadOp::create(*this, getTensorType(input).clone(extents), input,
-                             shape(padding), fill);
+  return fold(tosa::PadOp::create(*this, getTensorType(input).clone(extents),
+                                  input, shape(padding), fill));
+}
+
+Value TosaBuilder::resizeAxis(Value input, int axis, int64_t before,
+                              int64_t after, Value fill) {
+  Extents padding(2 * getExtents(input).size(), 0);
+  padding[2 * axis] = std::max<int64_t>(before, 0);
+  padding[2 * axis + 1] = std::max<int64_t>(after, 0);
+  Value padded = pad(input, padding, fill);
+  if (before >= 0 && after >= 0)
+    return padded;
+  return sliceAxis(padded, axis, std::max<int64_t>(-before, 0),
+                   before + getExtents(input)[axis] + after);
+}
+
+Value TosaBuilder::concat(ArrayRef<Value> inputs, int axis) {
+  // TOSA's level 8k allows no more inputs.
+  constexpr size_t mostInputs = 64;
+  if (inputs.size() == 1)
+    return inputs.front();
+  if (inputs.size() > mostInputs) {
+    SmallVector<Value> groups;
+    for (size_t first = 0; first < inputs.size(); first += mostInputs)
+      groups.push_back(
+          concat(inputs.drop_front(first).take_front(mostInputs), axis));
+    return concat(groups, axis);
+  }
+  Extents extents(getExtents(inputs.front()));
+  for (Value input : inputs.drop_front())
+    extents[axis] += getExtents(input)[axis];
+  return fold(tosa::ConcatOp::create(
+      *this, getTensorType(inputs.front()).clone(extents), inputs, axis));
+}
+
+Value TosaBuilder::tile(Value input, ArrayRef<int64_t> multiples) {
+  if (multiplyExtents(multiples) == 1)
+    return input;
+  Extents extents(getExtents(input));
+  for (auto [extent, multiple] : llvm::zip_equal(extents, multiples))
+    extent *= multiple;
+  return fold(tosa::TileOp::create(*this, getTensorType(input).clone(extents),
+                                   input, shape(multiples)));
+}
+
+Value TosaBuilder::fold(Operation *op) {
+  RankedTensorType type = getTensorType(op->getResult(0));
+  SmallVector<Constant> operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<Constant> values = getConstant(operand);
+    if (!values || !type.hasStaticShape())
+      return op->getResult(0);
+    operands.push_back(std::move(*values));
+  }
+  constexpr int64_t mostElements = int64_t{1} << 28;
+  std::optional<Constant> result =
+      evaluateLayout({op, operands, type, mostElements});
+  if (!result)
+    return op->getResult(0);
+  op->erase();
+  return constant(*result);
 }
 
 Value TosaBuilder::cast(Value input, Type elementType) {

@@ -63,6 +63,14 @@ public:
   /// `padding` holds the amounts before and after each axis.
   mlir::Value pad(mlir::Value input, llvm::ArrayRef<int64_t> padding,
                   mlir::Value fill);
+  /// Adds `before` and `after` positions along one axis. A negative amount
+  /// removes some.
+  mlir::Value resizeAxis(mlir::Value input, int axis, int64_t before,
+                         int64_t after, mlir::Value fill);
+  mlir::Value sliceAxis(mlir::Value input, int axis, int64_t start,
+                        int64_t size);
+  mlir::Value concat(llvm::ArrayRef<mlir::Value> inputs, int axis);
+  mlir::Value tile(mlir::Value input, llvm::ArrayRef<int64_t> multiples);
   mlir::Value cast(mlir::Value input, mlir::Type elementType);
 
   /// Adds a rank-1 `bias` along the last axis.
@@ -71,6 +79,10 @@ public:
   /// A copy of the one-result `op`, with another first operand and shape.
   mlir::Operation *cloneOnto(mlir::Operation *op, mlir::Value input,
                              llvm::ArrayRef<int64_t> resultShape);
+
+private:
+  /// The result of `op`, which moves data, or a constant in its place.
+  mlir::Value fold(mlir::Operation *op);
 };
 
 } // namespace tosac

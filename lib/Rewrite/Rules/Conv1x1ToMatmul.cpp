@@ -3,6 +3,7 @@
 
 #include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
+#include "lib/Rewrite/Shared/LayerRewrite.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -21,15 +22,9 @@ struct Conv1x1ToMatmul : OptionalOpRewrite<tosa::Conv2DOp> {
 
   LogicalResult build(tosa::Conv2DOp conv, const Candidate &,
                       Draft &draft) const override {
-    Value weight = conv.getWeight();
-    Type type = getScalarType(conv.getInput());
-    if (type != getScalarType(weight) ||
-        !(type.isSignlessInteger(8) || isa<FloatType>(type)))
-      return draft.decline("the multiplication",
-                           describeType(type) + " by " +
-                               describeType(getScalarType(weight)),
-                           "i8 by i8 or of one float type");
-    if (failed(requireStaticWeights(draft, weight)) ||
+    Layer layer = *Layer::get(conv);
+    if (failed(requireMatmulTypes(draft, layer)) ||
+        failed(requireStaticWeights(draft, layer.weight)) ||
         failed(requireReshapeTo(draft, getExtents(conv))))
       return failure();
     FailureOr<Value> image =
@@ -38,16 +33,10 @@ struct Conv1x1ToMatmul : OptionalOpRewrite<tosa::Conv2DOp> {
     if (failed(image))
       return failure();
 
-    int64_t pixels = multiplyExtents(getExtents(*image).drop_back());
-    int64_t outputs = getExtents(weight)[0], inputs = getExtents(weight)[3];
-    Value rows = draft.reshape(*image, {1, pixels, inputs});
-    Value columns =
-        draft.transpose(draft.reshape(weight, {1, outputs, inputs}), {0, 2, 1});
+    layer.input = *image;
     // A matmul accumulates in its result type. As in the convolution, the sum
     // takes the output type before the bias is added.
-    Value sums = tosa::MatMulOp::create(
-        draft, RankedTensorType::get({1, pixels, outputs}, conv.getAccType()),
-        rows, columns, conv.getInputZp(), conv.getWeightZp());
+    Value sums = multiplyPixels(draft, layer);
     sums = draft.addBias(draft.cast(sums, getScalarType(conv)), conv.getBias());
     draft.replace(conv, draft.reshape(sums, getExtents(conv)));
     return success();
@@ -69,5 +58,7 @@ open extent, and a stride on an open height or width.
 )",
       .addPatterns = addPatterns<Conv1x1ToMatmul>,
       .inverse = "matmul-to-conv1x1",
+      .mends = "op:matmul",
+      .listsCandidates = true,
   };
 }

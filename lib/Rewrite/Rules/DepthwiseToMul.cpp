@@ -104,5 +104,7 @@ It declines an i48 output, i4 weights that are not constants, and open
 extents that a stride or a multiplier would have to reshape.
 )",
       .addPatterns = addPatterns<DepthwiseToMul>,
+      .mends = "op:mul",
+      .listsCandidates = true,
   };
 }

@@ -124,5 +124,7 @@ extent.
 )",
       .addPatterns = addPatterns<MatmulToConv1x1>,
       .inverse = "conv1x1-to-matmul",
+      .mends = "op:conv2d op:depthwise_conv2d",
+      .listsCandidates = true,
   };
 }

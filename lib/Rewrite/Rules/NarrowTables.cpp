@@ -1,4 +1,4 @@
-// table(rescale(d) to i16, 513 x i16) => rescale(table(d as i8, 256 x i8))
+// table(rescale(d) to i16, 513 x i16) => table(d as i8, 256 x i8), widened
 // where d takes at most 256 values, and the results are bytes times a factor.
 //
 // A quantised softmax reads its exponential byte by byte from four such tables.
@@ -67,6 +67,13 @@ static FailureOr<Value> buildByteLookup(Draft &draft, tosa::TableOp table,
   Value entries = draft.constant(
       Constant::fromInts(RankedTensorType::get({256}, i8), results));
   Value bytes = tosa::TableOp::create(draft, index.getType(), index, entries);
+  // An NPU multiplies bytes sooner than it rescales them. An i8 holds -128.
+  if (factor <= -INT8_MIN) {
+    Extents ones(getExtents(index).size(), 1);
+    Value negated = tosa::MulOp::create(draft, table.getType(), bytes, draft.splat(ones, i8, -factor), draft.scalar(i8, 0));
+    Value offset = draft.splat(ones, draft.getI32Type(), -zeroPoint * factor);
+    return tosa::SubOp::create(draft, table.getType(), offset, negated).getOutput();
+  }
   Value inputZp = draft.scalar(i8, zeroPoint);
   return buildRescale(draft, table.getType(), bytes, {factor << shift, shift},
                       inputZp, draft.scalar(draft.getI32Type(), 0),
@@ -141,7 +148,7 @@ RewriteInfo tosac::describeNarrowTables() {
       .summary = "Replaces interpolating i16 tables by plain i8 tables",
       .description = R"(
 An i16 `table` whose index takes at most 256 values becomes an i8 table and
-a rescale. The index must be rescaled from an i8, or from a widened i8 less
+a multiply. The index must be rescaled from an i8, or from a widened i8 less
 the maximum of its row, as in a quantised softmax. Every entry is computed
 at compile time.
 

@@ -7,18 +7,11 @@
 #include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
 #include "lib/Rewrite/Shared/Padding.h"
-#include "lib/Rewrite/Shared/Scaling.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 using namespace mlir;
 using namespace tosac;
-
-/// The specification's `reciprocal_scale`.
-static Scale getReciprocalScale(int64_t count) {
-  int bits = llvm::Log2_64_Ceil(count);
-  return {(((int64_t{1} << 30) + 1) << bits) / count, 30 + bits};
-}
 
 namespace {
 
@@ -32,29 +25,15 @@ struct PadIntoAvgPool : OptionalOpRewrite<tosa::AvgPool2dOp> {
   LogicalResult build(tosa::AvgPool2dOp pool, const Candidate &candidate,
                       Draft &draft) const override {
     auto pad = cast<tosa::PadOp>(candidate.back());
-    // i16 would sum in i48, which has no 32-bit rescale, and floats would round
-    // differently.
-    if (Type type = getScalarType(pool); !type.isSignlessInteger(8))
-      return draft.decline("the element type", describeType(type), "i8");
-    if (int64_t own = *llvm::max_element(pool.getPad()))
-      return draft.decline("the pool's own padding", Twine(own), "0");
+    if (failed(requirePlainAveragePool(draft, pool)))
+      return failure();
     FailureOr<Extents> padding = mergePadding(draft, pool, pad, pool.getPad());
     if (failed(padding) ||
         failed(requireZeroPointFill(draft, pad, pool.getInputZp())))
       return failure();
 
-    ArrayRef<int64_t> kernel = pool.getKernel();
-    FailureOr<Value> sums = sumWindows(
-        draft, getUnpaddedInput(draft, pool, pad), pool.getInputZp(),
-        /*factor=*/1, {kernel, *padding, pool.getStride()}, getExtents(pool));
-    if (failed(sums))
-      return failure();
-    Scale scale = getReciprocalScale(kernel[0] * kernel[1]);
-    draft.replace(pool, buildRescale(draft, pool.getType(), *sums, scale,
-                                     draft.scalar(draft.getI32Type(), 0),
-                                     pool.getOutputZp(),
-                                     tosa::RoundingMode::SINGLE_ROUND));
-    return success();
+    return replaceAveragePool(draft, pool, getUnpaddedInput(draft, pool, pad),
+                              *padding);
   }
 };
 

@@ -1,4 +1,4 @@
-// transpose_conv2d => conv2d with a mirrored kernel. A stride has two forms:
+// transpose_conv2d => conv2d with a mirrored kernel. A stride has three forms:
 //
 // - Phases. Output position q * stride + p sees only the taps p, p + stride,
 //   and so on. Each phase p becomes output channels of one convolution with a
@@ -6,6 +6,8 @@
 // - Spreading. The input gets stride - 1 zero points after each pixel. That
 //   costs stride^2 times the work, but the convolution is the last op, and
 //   nothing is needed of the weights.
+// - Phases, with one convolution for each row of the stride. Side by side their
+//   results are interleaved already, so a concat stands for the transpose.
 
 #include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/Convolutions.h"
@@ -66,7 +68,7 @@ static bool canSplitIntoPhases(tosa::TransposeConv2DOp op) {
          (!hasFillerTaps || getUniformInt(op.getWeightZp()));
 }
 
-static Value buildPhases(Draft &draft, tosa::TransposeConv2DOp op) {
+static Value buildPhases(Draft &draft, tosa::TransposeConv2DOp op, bool byRow) {
   ArrayRef<int64_t> input = getExtents(op.getInput()),
                     kernel = getExtents(op.getWeight()),
                     stride = op.getStride(), outPad = op.getOutPad();
@@ -96,17 +98,23 @@ static Value buildPhases(Draft &draft, tosa::TransposeConv2DOp op) {
                                     : 0);
   Value weights = draft.constant(
       splitIntoPhases(*getConstant(op.getWeight()), stride, fill));
-  Value phases = buildUnitStrideConv(
-      draft, op, {input[0], cells[0], cells[1], filters}, op.getInput(),
-      weights,
-      draft.constant(Constant::fromBytes(bias.getType().clone({filters}),
-                                         std::move(biases))),
-      pad);
+  Value allBiases = draft.constant(
+      Constant::fromBytes(bias.getType().clone({filters}), std::move(biases)));
+  SmallVector<Value> parts;
+  int64_t each = byRow ? filters / stride[0] : filters;
+  for (int64_t first = 0; first < filters; first += each)
+    parts.push_back(buildUnitStrideConv(
+        draft, op, {input[0], cells[0], cells[1], each}, op.getInput(),
+        draft.sliceAxis(weights, 0, first, each),
+        draft.sliceAxis(allBiases, 0, first, each), pad));
 
-  int64_t rows = multiplyExtents({input[0], cells[0]});
-  Value image =
-      draft.reshape(phases, {rows, cells[1], stride[0], stride[1] * depth});
-  image = draft.transpose(image, {0, 2, 1, 3});
+  Value image = draft.concat(parts, 2);
+  if (!byRow) {
+    int64_t rows = multiplyExtents({input[0], cells[0]});
+    image =
+        draft.reshape(image, {rows, cells[1], stride[0], stride[1] * depth});
+    image = draft.transpose(image, {0, 2, 1, 3});
+  }
   image = draft.reshape(
       image, {input[0], cells[0] * stride[0], cells[1] * stride[1], depth});
   return draft.slice(image, start, size);
@@ -171,8 +179,9 @@ struct TransposeConvToConv : OptionalOpRewrite<tosa::TransposeConv2DOp> {
         ShapedType::isDynamicShape(getExtents(op.getInput()).drop_front()))
       return draft.decline("a stride needs a static height, width and depth");
 
-    bool phases = strided && draft.getForm() == 0 && canSplitIntoPhases(op);
-    draft.replace(op, phases ? buildPhases(draft, op) : buildSpread(draft, op));
+    bool phases = strided && draft.getForm() != 1 && canSplitIntoPhases(op);
+    draft.replace(op, phases ? buildPhases(draft, op, draft.getForm() == 2)
+                             : buildSpread(draft, op));
     return success();
   }
 };
@@ -185,7 +194,7 @@ RewriteInfo tosac::describeTransposeConvToConv() {
       .description = R"(
 A `transpose_conv2d` becomes a `conv2d` with a mirrored kernel. With a
 stride, each phase of the stride becomes a group of output channels, and a
-transpose interleaves them. Where that is not exact or not possible, or the
+transpose or a concat interleaves them. Where that is not exact or not possible, or the
 unit rejects it under `if-unsupported`, the input is spread out with its
 zero point instead.
 
@@ -193,6 +202,8 @@ It declines a stride on an open height, width or depth, and i4 weights that
 are not constants.
 )",
       .addPatterns = addPatterns<TransposeConvToConv>,
-      .forms = 2,
+      .forms = 3,
+      .mends = "op:conv2d op:depthwise_conv2d op:matmul",
+      .listsCandidates = true,
   };
 }

@@ -1,5 +1,7 @@
 #include "lib/Rewrite/Shared/Convolutions.h"
 
+#include "lib/Rewrite/Shared/Scaling.h"
+
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 using namespace mlir;
@@ -45,6 +47,39 @@ FailureOr<Value> tosac::sumWindows(Draft &draft, Value image, Value zeroPoint,
              bias, zeroPoint, draft.scalar(i8, 0), window.pad, window.stride,
              /*dilation=*/{1, 1}, i32)
       .getOutput();
+}
+
+LogicalResult tosac::requirePlainAveragePool(Draft &draft,
+                                             tosa::AvgPool2dOp pool) {
+  // i16 would sum in i48, which has no 32-bit rescale, and floats would round
+  // differently.
+  if (Type type = getScalarType(pool); !type.isSignlessInteger(8))
+    return draft.decline("the element type", describeType(type), "i8");
+  if (int64_t own = *llvm::max_element(pool.getPad()))
+    return draft.decline("the pool's own padding", Twine(own), "0");
+  return success();
+}
+
+/// The specification's `reciprocal_scale`.
+static Scale getReciprocalScale(int64_t count) {
+  int bits = llvm::Log2_64_Ceil(count);
+  return {(((int64_t{1} << 30) + 1) << bits) / count, 30 + bits};
+}
+
+LogicalResult tosac::replaceAveragePool(Draft &draft, tosa::AvgPool2dOp pool,
+                                        Value image, ArrayRef<int64_t> pad) {
+  ArrayRef<int64_t> kernel = pool.getKernel();
+  FailureOr<Value> sums =
+      sumWindows(draft, image, pool.getInputZp(), /*factor=*/1,
+                 {kernel, pad, pool.getStride()}, getExtents(pool));
+  if (failed(sums))
+    return failure();
+  Scale scale = getReciprocalScale(kernel[0] * kernel[1]);
+  draft.replace(pool, buildRescale(draft, pool.getType(), *sums, scale,
+                                   draft.scalar(draft.getI32Type(), 0),
+                                   pool.getOutputZp(),
+                                   tosa::RoundingMode::SINGLE_ROUND));
+  return success();
 }
 
 LogicalResult tosac::requireReshapeTo(Draft &draft, ArrayRef<int64_t> shape) {

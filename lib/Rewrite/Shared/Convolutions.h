@@ -5,6 +5,8 @@
 
 #include "lib/Rewrite/Draft.h"
 
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
+
 namespace tosac {
 
 /// The pixels of the NHWC `image` that a 1x1 kernel meets: one for each output
@@ -24,6 +26,17 @@ mlir::FailureOr<mlir::Value> sumWindows(Draft &draft, mlir::Value image,
                                         mlir::Value zeroPoint, int64_t factor,
                                         SlidingWindow window,
                                         llvm::ArrayRef<int64_t> resultShape);
+
+/// Declines unless `pool` is of i8 and has no padding.
+mlir::LogicalResult requirePlainAveragePool(Draft &draft,
+                                            mlir::tosa::AvgPool2dOp pool);
+
+/// Replaces such a pool by the sum and the rescale that the specification
+/// defines it as, over `image` with the zero point as `pad`.
+mlir::LogicalResult replaceAveragePool(Draft &draft,
+                                       mlir::tosa::AvgPool2dOp pool,
+                                       mlir::Value image,
+                                       llvm::ArrayRef<int64_t> pad);
 
 /// Declines unless a reshape can give `shape`.
 mlir::LogicalResult requireReshapeTo(Draft &draft,

@@ -24,9 +24,7 @@ static SmallVector<T> permuteItems(ArrayRef<T> items,
   return permuted;
 }
 
-/// The operands that have the result's axes. Empty for an op that is bound to
-/// one order of axes.
-static OperandRange getLaidOutOperands(Operation *op) {
+OperandRange tosac::getLaidOutOperands(Operation *op) {
   OperandRange operands = op->getOperands(), none = operands.take_front(0);
   if (!hasRanks(op))
     return none;

@@ -44,6 +44,10 @@ private:
   llvm::SetVector<mlir::Value> values;
 };
 
+/// The operands that have the result's axes. Empty for an op that is bound to
+/// one order of axes.
+mlir::OperandRange getLaidOutOperands(mlir::Operation *op);
+
 } // namespace tosac
 
 #endif // TOSAC_LIB_REWRITE_SHARED_LAYOUTREGION_H

@@ -28,7 +28,9 @@ public:
 
   void checkSubset(const TosaSubset &subset);
   void checkLimits(ArrayRef<Limit> limits);
+  void checkTypes(const OpRule &rule);
   void checkRule(const OpRule &rule);
+  void checkFusion(const Profile &profile, const OpRule &rule);
 
   void add(Kind kind, StringRef property, const Twine &value,
            const Twine &bound, const Twine &pointer) {
@@ -191,12 +193,27 @@ bool allowsTypes(const OpRule &rule, Operation *op) {
          llvm::is_contained(rule.types, getTypeSignature(op));
 }
 
-void Findings::checkRule(const OpRule &rule) {
+void Findings::checkTypes(const OpRule &rule) {
   if (!allowsTypes(rule, op))
     add(Kind::Types, "type signature", "(" + getTypeSignature(op) + ")",
         (rule.types.size() > 1 ? "one of (" : "(") +
             llvm::join(rule.types, "), (") + ")",
         rule.pointer + "/types");
+}
+
+void Findings::checkFusion(const Profile &profile, const OpRule &rule) {
+  Operation *refused = findRefusedFusion(profile, unit, rule, op);
+  if (!refused)
+    return;
+  FailedLimit cause = evaluate(profile, unit, refused).violations.front();
+  add(Kind::Neighbour, "fused_op",
+      "a " + getOperatorName(refused) + " whose " + cause.property + " is " +
+          cause.value,
+      "one where that is " + cause.bound, cause.pointer);
+}
+
+void Findings::checkRule(const OpRule &rule) {
+  checkTypes(rule);
   for (auto [index, operand] : llvm::enumerate(rule.constant))
     if (!getConstant(getNamedOperand(op, operand)))
       add(Kind::Constant, operand, "computed at run time", "a constant",
@@ -327,6 +344,61 @@ Verdict evaluate(const Profile &profile, Operation *op) {
     llvm::append_range(refusal.violations, verdict.violations);
   }
   return refusal;
+}
+
+Verdict evaluateWithFusion(const Profile &profile, Operation *op) {
+  Verdict verdict = evaluate(profile, op);
+  if (!verdict.rule || verdict.rule->op != getOperatorName(op))
+    return verdict;
+  Findings findings(*verdict.unit, op);
+  findings.checkFusion(profile, *verdict.rule);
+  return findings.violations.empty()
+             ? verdict
+             : Verdict{nullptr, nullptr, std::move(findings.violations)};
+}
+
+Operation *findRefusedFusion(const Profile &profile, const Unit &unit,
+                             const OpRule &rule, Operation *op) {
+  auto getBits = [](Value value) {
+    Type type = getElementTypeOrSelf(value);
+    return type.isIntOrFloat() ? type.getIntOrFloatBitWidth() : 0;
+  };
+  Operation *last = op;
+  for (Operation *next : getFusedOps(rule, op)) {
+    if (!evaluate(profile, unit, next).accepted()) {
+      bool isNeeded = last == op && !rule.followedBy.empty();
+      bool isWide = getBits(last->getResult(0)) > getBits(getMainInput(op));
+      return isNeeded || isWide ? next : nullptr;
+    }
+    last = next;
+  }
+  return nullptr;
+}
+
+std::vector<FailedLimit> checkAgainstRule(const Profile &profile,
+                                          const Unit &unit, const OpRule &rule,
+                                          Operation *op) {
+  Findings findings(unit, op);
+  StringRef name = getOperatorName(op);
+  if (name == rule.op) {
+    findings.checkSubset(profile.tosa);
+    findings.checkLimits(unit.limits);
+    findings.checkRule(rule);
+    if (findings.violations.empty())
+      findings.checkFusion(profile, rule);
+    return std::move(findings.violations);
+  }
+
+  findings.add(Kind::Op, "op", name, "a " + rule.op, rule.pointer);
+  // These stay as they are when one kind of layer becomes another.
+  if (multipliesAndAccumulates(name) && multipliesAndAccumulates(rule.op)) {
+    findings.checkTypes(rule);
+    for (const Limit &limit :
+         llvm::concat<const Limit>(rule.limits, unit.limits))
+      if (limit.property == "input_zp" || limit.property == "weight_zp")
+        findings.checkLimits(limit);
+  }
+  return std::move(findings.violations);
 }
 
 SmallVector<Operation *> getFusedOps(const OpRule &rule, Operation *op) {

@@ -72,6 +72,22 @@ Verdict evaluate(const Profile &profile, const Unit &unit, mlir::Operation *op);
 /// neither a unit nor a violation.
 Verdict evaluate(const Profile &profile, mlir::Operation *op);
 
+/// As `evaluate`, but a unit does not take an op whose sums it would have to
+/// hand to the CPU because it refuses the op that narrows them. Placement
+/// agrees.
+Verdict evaluateWithFusion(const Profile &profile, mlir::Operation *op);
+
+/// The op that `rule` fuses into `op` but that `unit` refuses, if `op` cannot
+/// do without it: the rule needs it, or it narrows the sums. Otherwise null.
+mlir::Operation *findRefusedFusion(const Profile &profile, const Unit &unit,
+                                   const OpRule &rule, mlir::Operation *op);
+
+/// What keeps `op` from running on `unit` by `rule`, which may be for another
+/// op.
+std::vector<FailedLimit> checkAgainstRule(const Profile &profile,
+                                          const Unit &unit, const OpRule &rule,
+                                          mlir::Operation *op);
+
 /// The chain of ops after `op` that a unit fuses into it by `rule`: each is the
 /// only user of the one before, and they come in the order of `rule.fuses`.
 llvm::SmallVector<mlir::Operation *> getFusedOps(const OpRule &rule,

@@ -204,6 +204,16 @@ constexpr Property properties[] = {
      [](Op op) {
        return overTensors(op, [](Values shape) { return productOf(shape); });
      }},
+    {"outer_elements", "",
+     [](Op op) {
+       return overTensors(op, [](Values shape) {
+         if (llvm::is_contained(shape, notKnown))
+           return Values{notKnown};
+         llvm::sort(shape, std::greater<>());
+         return productOf(
+             ArrayRef(shape).drop_back(std::min<size_t>(2, shape.size())));
+       });
+     }},
     {"batch", "", batchOf},
     {"input_h", "", [](Op op) { return fromEnd(inputShape(op), 3); }},
     {"input_w", "", [](Op op) { return fromEnd(inputShape(op), 2); }},

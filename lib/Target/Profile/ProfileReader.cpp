@@ -19,7 +19,8 @@ constexpr int64_t largestBound = int64_t{1} << 53;
 constexpr double smallestRate = 1e-6, largestRate = 1e12;
 
 // In the order of their enumerations.
-constexpr StringRef policyNames[] = {"never", "always", "if-unsupported"};
+constexpr StringRef policyNames[] = {"never", "always", "if-unsupported",
+                                     "if-faster"};
 
 constexpr StringRef tosaProfileNames[] = {"pro_int", "pro_fp"};
 constexpr StringRef tosaExtensionNames[] = {
@@ -108,13 +109,17 @@ TosaSubset ProfileReader::readSubset(const Json *value) {
 }
 
 void ProfileReader::readRewrites(const Json *value, Profile &profile) {
-  if (!object(value, getRewriteNames(), "rewrite"))
+  SmallVector<StringRef> names(getRewriteNames());
+  names.push_back("*");
+  if (!object(value, names, "rewrite"))
     return;
   for (const Json &member : value->children())
     profile.rewrites[member.key().str()] =
         static_cast<Policy>(choice(&member, policyNames, "policy"));
-  if (profile.policy("conv1x1-to-matmul") == Policy::Always &&
-      profile.policy("matmul-to-conv1x1") == Policy::Always)
+  auto isNamedAlways = [&](StringRef name) {
+    return value->find(name) && profile.policy(name) == Policy::Always;
+  };
+  if (isNamedAlways("conv1x1-to-matmul") && isNamedAlways("matmul-to-conv1x1"))
     fail(*value, "'conv1x1-to-matmul' and 'matmul-to-conv1x1' undo each other "
                  "and cannot both be 'always'; set one to 'never' or "
                  "'if-unsupported'");
@@ -397,10 +402,21 @@ std::string resolvePath(const Json &value) {
   return path.str().str();
 }
 
+/// The key of "rewrites" that decides about `rewrite`.
+static StringRef getPolicyKey(const Profile &profile, StringRef rewrite) {
+  bool byStar = !profile.rewrites.contains(rewrite) &&
+                profile.rewrites.contains("*") &&
+                getRewriteKind(rewrite) == RewriteKind::Exact;
+  return byStar ? "*" : rewrite;
+}
+
 Policy Profile::policy(StringRef rewrite) const {
-  assert(getRewriteKind(rewrite) && "not the name of a rewrite");
-  auto found = rewrites.find(rewrite);
+  auto found = rewrites.find(getPolicyKey(*this, rewrite));
   return found == rewrites.end() ? Policy::Never : found->second;
+}
+
+std::string Profile::getPolicyPointer(StringRef rewrite) const {
+  return ("/rewrites/" + getPolicyKey(*this, rewrite)).str();
 }
 
 const Unit *Profile::findUnit(StringRef unitName) const {

@@ -174,9 +174,10 @@ def add_small_movement(cases):
 
     transpose = partial(movement, "transpose")
     cases.refuses("transpose/types", transpose("i1"))
-    cases.bound("transpose/extent", lambda n: transpose(shape=(2, n)), AXIS, AXIS + 1)
+    cases.bound("transpose/extent", lambda n: transpose(shape=(2, 3, n)), AXIS, AXIS + 1)
     cases.takes(transpose(shape=(16, 16, 16, 16)), transpose("i16", (1, 3, 224, 224), (0, 2, 3, 1)))
-    cases.refuses("transpose/elements", transpose(shape=(16, 16, 16, 17)), let_through=True)
+    cases.takes(transpose(shape=(256, 256, 2, 2)), transpose(shape=(4, 28, 28, 58)))
+    cases.refuses("transpose/outer_elements", transpose(shape=(256, 257, 2, 2)))
     wide = partial(transpose, "i32", perms=(0, 2, 1, 3))
     cases.bound("transpose/extent", lambda n: wide((1, 2, 3, n)), 16384, 16385)
     cases.refuses("transpose/batch", wide((2, 2, 3, 4)), let_through=True)

@@ -24,12 +24,13 @@ from motifs import EXPORTER_MOTIFS, MOTIFS, build
 from run_bundle import run_reference
 
 REWRITES = [rewrite.name for rewrite in read_rewrites()]
+STEPS = {rewrite.name for rewrite in read_rewrites() if rewrite.step}
 TARGETS = ["host", "npu-x", "gemm-x", "dsp-x", "ethos-u55-128"]
 
 
 def draw_profile(rng: np.random.Generator, targets: list[str]) -> dict:
-    policies = ["always", "if-unsupported", "never"]
-    rewrites = {name: str(rng.choice(policies, p=[0.6, 0.25, 0.15])) for name in REWRITES}
+    policies = ["always", "if-unsupported", "if-faster", "never"]
+    rewrites = {name: str(rng.choice(policies, p=[0.6, 0.15, 0.15, 0.1])) for name in REWRITES}
     inverses = ["conv1x1-to-matmul", "matmul-to-conv1x1"]
     if all(rewrites[name] == "always" for name in inverses):
         rewrites[rng.choice(inverses)] = "if-unsupported"
@@ -93,6 +94,7 @@ def main() -> int:
                 print(f"FAIL seed {options.seed}, trial {index}: {', '.join(wrong)}")
     exempt = {"narrow-i64", "cast-into-transpose"} if options.arm else set()
     exempt.add("qdq-to-integer")  # It is not exact. test/Random/qdq.test holds it to its bound.
+    exempt |= STEPS  # Most need a limit to mend. test/Search/random.test draws those.
     idle = sorted(set(REWRITES) - exempt - set(fired))
     print(f"{options.count - failed} passed, {failed} failed, {fired.total()} rewrites fired")
     if idle:

@@ -92,6 +92,8 @@ work.write_text(json.dumps(SAMPLE))
 assert load(work).returncode == 0
 checked = 0
 for path, value, rule in walk(SAMPLE, schema):
+    if path == ("rewrites",):  # test/Rewrite/docs.test generates these from the registry.
+        continue
     if isinstance(value, dict):
         ours, theirs = offered(path, value | {UNKNOWN: 0}), set(rule["properties"])
     elif isinstance(value, str) and "enum" in rule:

@@ -1,0 +1,315 @@
+// Decides, for each op, whether the best chain that the search finds replaces
+// it.
+
+#include "lib/Dialect/Dialect.h"
+#include "lib/Rewrite/Passes.h"
+#include "lib/Rewrite/Search/Search.h"
+#include "lib/Rewrite/Steering.h"
+#include "lib/Rewrite/Trial.h"
+#include "lib/Support/Sort.h"
+#include "lib/Target/Legality/Operators.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace tosac {
+#define GEN_PASS_DEF_SEARCHREWRITESPASS
+#include "lib/Rewrite/Passes.h.inc"
+} // namespace tosac
+
+using namespace mlir;
+using namespace tosac;
+
+namespace {
+
+/// A first move toward a goal.
+struct Route {
+  const Goal *goal;
+  Search::Move move;
+};
+
+/// What the search says about one op that it leaves as it is.
+using Excuses = std::vector<DecisionReason>;
+
+/// Also forgets the ops that a chain took along, such as a layer's rescale.
+class Chooser : public RewriterBase::ForwardingListener {
+public:
+  Chooser(const Profile &profile, MLIRContext *context);
+
+  void run(ModuleOp module);
+
+private:
+  void notifyOperationErased(Operation *op) override {
+    waiting.erase(op);
+    ForwardingListener::notifyOperationErased(op);
+  }
+
+  Policy getPolicy(const OptionalRewrite &step) const {
+    return profile.policy(step.getInfo().name);
+  }
+  Search &getSearch(bool withIfFaster, bool keepsAllOnUnits);
+  SmallVector<Route> findRoutes(Search &search, Operation *op, bool isAccepted,
+                                Excuses &excuses);
+  bool replace(Operation *op, bool byCost, Excuses &excuses);
+  void recordChain(Operation *op, ArrayRef<ChainLink> chain,
+                   ArrayRef<DecisionReason> figures);
+  void explainKeeping(Operation *op, const Excuses &excuses);
+
+  const Profile &profile;
+  Steering steering;
+  RewritePatternSet patterns;
+  SmallVector<const OptionalRewrite *> steps;
+  std::vector<Goal> goals;
+  std::optional<Search> searches[2][2];
+  DenseSet<Operation *> waiting;
+};
+
+} // namespace
+
+Chooser::Chooser(const Profile &profile, MLIRContext *context)
+    : ForwardingListener(&steering), profile(profile), steering(profile),
+      patterns(context), goals(getGoals(profile)) {
+  for (const RewriteInfo *info : getRewrites())
+    if (info->isChained())
+      info->populate(patterns, &steering);
+  for (const auto &pattern : patterns.getNativePatterns())
+    steps.push_back(static_cast<const OptionalRewrite *>(pattern.get()));
+}
+
+Search &Chooser::getSearch(bool withIfFaster, bool keepsAllOnUnits) {
+  std::optional<Search> &search = searches[withIfFaster][keepsAllOnUnits];
+  if (!search)
+    search.emplace(
+        profile,
+        llvm::filter_to_vector(steps,
+                               [&](const OptionalRewrite *step) {
+                                 return getPolicy(*step) != Policy::Never &&
+                                        (withIfFaster ||
+                                         getPolicy(*step) != Policy::IfFaster);
+                               }),
+        keepsAllOnUnits);
+  return *search;
+}
+
+/// Cheapest first, with one route for each step that a goal can start with.
+SmallVector<Route> Chooser::findRoutes(Search &search, Operation *op,
+                                       bool isAccepted, Excuses &excuses) {
+  SmallVector<Route> routes;
+  FailedLimit otherKind{.kind = FailedLimit::Kind::Op, .property = "op"};
+  for (const Goal &goal : goals) {
+    if (goal.getOp() != getOperatorName(op) &&
+        llvm::none_of(steps, [&](const OptionalRewrite *step) {
+          return mends(step->getInfo(), otherKind, goal) &&
+                 getPolicy(*step) != Policy::Never && hasCandidate(*step, op);
+        }))
+      continue;
+    const Search::Answer &answer = search.find(op, goal);
+    SmallPtrSet<const OptionalRewrite *, 4> seen;
+    for (const Search::Move &move : answer.moves)
+      if ((!isAccepted || getPolicy(*move.step) == Policy::IfFaster) &&
+          seen.insert(move.step).second)
+        routes.push_back({&goal, move});
+    if (!answer.moves.empty() || !answer.limit || isAccepted)
+      continue;
+    if (answer.limit->kind == FailedLimit::Kind::Op) {
+      excuses.push_back({llvm::formatv("no chain of rewrites makes the {0} a {1}{2}{3}", answer.op, goal.getOp(), answer.excuse.empty() ? "" : "; ", answer.excuse), "", "", goal.rule->pointer});
+      continue;
+    }
+    DecisionReason &reason =
+        excuses.emplace_back(toReason(*answer.limit, answer.op));
+    reason.message = "no chain of rewrites meets this limit: " + reason.message;
+    if (!answer.excuse.empty())
+      reason.message += "; " + answer.excuse;
+  }
+  sortFewStably(routes, [](const Route &a, const Route &b) {
+    return a.move.cycles < b.move.cycles;
+  });
+  if (!routes.empty())
+    excuses.clear();
+  return routes;
+}
+
+/// Each rewrite of the chain gets a decision. The first tells the whole chain.
+void Chooser::recordChain(Operation *op, ArrayRef<ChainLink> chain,
+                          ArrayRef<DecisionReason> figures) {
+  llvm::MapVector<const RewriteInfo *, std::vector<DecisionReason>> reasons;
+  SmallVector<std::string> names;
+  for (const ChainLink &link : chain) {
+    reasons[link.rewrite].push_back(link.cause);
+    names.push_back(link.rewrite->name.str() +
+                    (link.count > 1 ? " x" + llvm::itostr(link.count) : ""));
+  }
+  std::vector<DecisionReason> &first = reasons.front().second;
+  if (chain.size() > 1)
+    first.push_back({"the chain is " + llvm::join(names, ", then ")});
+  llvm::append_range(first, figures);
+  for (auto &[rewrite, own] : reasons)
+    steering.record(op, {op->getLoc(), rewrite->name.str(),
+                         op->getName().getStringRef().str(),
+                         toString(profile.policy(rewrite->name)).str(),
+                         RewriteOutcome::Fired, std::move(own)});
+}
+
+/// With `byCost` every enabled step may serve, but the chain must be faster.
+/// Without, the op needs a unit at any price, by the steps that ask for that.
+bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
+  Verdict verdict = evaluateWithFusion(profile, op);
+  if (verdict.accepted() && !(byCost && verdict.unit->hasRates))
+    return false;
+  Search &search =
+      getSearch(byCost, verdict.accepted() || profile.fallback.empty());
+  SmallVector<Route> routes =
+      findRoutes(search, op, verdict.accepted(), excuses);
+  if (routes.empty())
+    return false;
+
+  double unchanged = search.estimateUnchanged(op);
+  SmallVector<Operation *> replaced = getWithEpilogue(op);
+  // The search's figures are rough, so a close second gets a proper estimate
+  // too.
+  constexpr double margin = 1.5;
+  constexpr int mostEstimates = 2;
+  std::unique_ptr<Draft> best;
+  std::vector<ChainLink> bestChain;
+  std::optional<Prospect> bestProspect;
+  const Route *chosen = nullptr;
+  int estimates = 0;
+  for (const Route &route : routes) {
+    bool hasRates = route.goal->unit->hasRates && !profile.fallback.empty();
+    bool mustBeFaster = byCost && (hasRates || verdict.accepted());
+    if (best && (!hasRates || estimates == mostEstimates ||
+                 route.move.cycles > margin * chosen->move.cycles))
+      break;
+    if (mustBeFaster &&
+        route.move.cycles > (verdict.accepted() ? 1 : margin) * unchanged)
+      continue;
+    Workbench bench(replaced);
+    std::vector<ChainLink> chain;
+    if (failed(search.apply(bench, bench.lookup(op), *route.goal, route.move,
+                            chain))) {
+      excuses = {{"with these weights, a partial sum is not shown to fit"}};
+      continue;
+    }
+    auto draft = std::make_unique<Draft>(replaced.back(), 0);
+    bench.draftOnto(*draft);
+    std::optional<Prospect> prospect;
+    if (hasRates || mustBeFaster) {
+      ++estimates;
+      prospect = Prospect::estimate(profile, replaced, *draft);
+      if (mustBeFaster && !(prospect->isFaster() && prospect->reachesUnit)) {
+        excuses = {prospect->describe()};
+        if (estimates == mostEstimates)
+          break;
+        continue;
+      }
+      if (best && bestProspect && prospect->after >= bestProspect->after)
+        continue;
+    }
+    best = std::move(draft);
+    bestChain = std::move(chain);
+    bestProspect = prospect;
+    chosen = &route;
+  }
+
+  auto describe = [](StringRef role, const Route &route) {
+    return DecisionReason{llvm::formatv(
+        "{0} starts with {1}, and takes an estimated {2:f0} cycles", role,
+        route.move.step->getInfo().name, route.move.cycles)};
+  };
+  if (!best) {
+    if (excuses.empty())
+      excuses = {{llvm::formatv("it takes an estimated {0:f0} cycles as it is",
+                                unchanged)}};
+    excuses.push_back(describe("the best chain", routes.front()));
+    return false;
+  }
+
+  const Goal &goal = *chosen->goal;
+  std::vector<DecisionReason> figures{
+      {llvm::formatv("{0} takes the {1}", goal.unit->name, goal.getOp()), "",
+       "", goal.rule->pointer}};
+  if (bestProspect)
+    figures.push_back(bestProspect->describe());
+  const Route *next = chosen == routes.begin() ? chosen + 1 : routes.begin();
+  if (next != routes.end()) {
+    figures.push_back(describe("this form", *chosen));
+    figures.push_back(describe("the next best", *next));
+  }
+  recordChain(op, bestChain, figures);
+  IRRewriter rewriter(op->getContext(), this);
+  best->commit(rewriter);
+  return true;
+}
+
+void Chooser::explainKeeping(Operation *op, const Excuses &excuses) {
+  for (const OptionalRewrite *step : steps) {
+    Policy policy = getPolicy(*step);
+    if (!step->getInfo().listsCandidates || policy == Policy::Always ||
+        !hasCandidate(*step, op))
+      continue;
+    // The search has weighed the costs, so only the units are asked again.
+    Trial trial(*step, step->findCandidate(op), profile,
+                policy == Policy::IfFaster ? Policy::IfUnsupported : policy);
+    Decision decision = trial.decide();
+    decision.policy = toString(policy);
+    if (policy == Policy::IfFaster)
+      llvm::erase_if(decision.reasons, [](const DecisionReason &reason) {
+        return reason.message == "the policy is if-unsupported";
+      });
+    if (decision.outcome == RewriteOutcome::Fired) {
+      decision.outcome = RewriteOutcome::Kept;
+      decision.reasons = excuses;
+    }
+    steering.record(op, std::move(decision));
+  }
+  bool searchesWidely = llvm::any_of(steps, [&](const OptionalRewrite *step) {
+    return !step->getInfo().listsCandidates &&
+           getPolicy(*step) != Policy::Never && hasCandidate(*step, op);
+  });
+  if (searchesWidely && !excuses.empty())
+    steering.record(op, {op->getLoc(), "*", op->getName().getStringRef().str(),
+                         toString(profile.policy("*")).str(),
+                         RewriteOutcome::Kept, excuses});
+}
+
+void Chooser::run(ModuleOp module) {
+  SmallVector<Operation *> ops;
+  module.walk([&](Operation *op) {
+    if (op->getNumResults() == 1 && !op->use_empty() &&
+        llvm::any_of(steps, [&](const OptionalRewrite *step) {
+          return !step->getInfo().followsSteps && hasCandidate(*step, op);
+        }))
+      ops.push_back(op);
+  });
+  waiting.insert_range(ops);
+  auto usesPolicy = [&](Policy policy) {
+    return llvm::any_of(steps, [&](const OptionalRewrite *step) {
+      return getPolicy(*step) == policy;
+    });
+  };
+  bool byCost = usesPolicy(Policy::IfFaster);
+  bool byNeed = usesPolicy(Policy::IfUnsupported) || usesPolicy(Policy::Always);
+  for (Operation *op : ops) {
+    if (!waiting.contains(op))
+      continue;
+    Excuses excuses, others;
+    if (!(byCost && replace(op, true, excuses)) &&
+        !(byNeed && replace(op, false, byCost ? others : excuses)))
+      explainKeeping(op, excuses);
+  }
+  appendDecisions(module, steering.getDecisions());
+}
+
+namespace {
+
+struct SearchRewritesPass
+    : tosac::impl::SearchRewritesPassBase<SearchRewritesPass> {
+  void runOnOperation() override {
+    const Profile *profile = getTargetProfile(getOperation());
+    if (!profile)
+      return signalPassFailure();
+    Chooser(*profile, &getContext()).run(getOperation());
+  }
+};
+
+} // namespace

@@ -1,0 +1,32 @@
+// RUN: tosa-compile-opt %s --split-input-file --verify-diagnostics \
+// RUN:   --tosac-pad-kernel=policy=always --tosac-remark-decisions | FileCheck %s
+
+// CHECK-LABEL: func @centred(
+// CHECK: tosa.conv2d{{.*}}pad = array<i64: 1, 1, 1, 1>{{.*}}tensor<2x3x3x3xi8>
+module attributes {tosac.profile = #tosac.profile<{schema = 1, name = "chip", units = [{name = "unit",
+    ops = {conv2d = {limits = {kernel = {one_of = [3]}}}}}]}>} {
+func.func @centred(%x: tensor<1x4x4x3xi8>) -> tensor<1x4x4x2xi32> {
+  %w = "tosa.const"() <{values = dense<2> : tensor<2x1x1x3xi8>}> : () -> tensor<2x1x1x3xi8>
+  %bias = "tosa.const"() <{values = dense<7> : tensor<2xi32>}> : () -> tensor<2xi32>
+  %x_zp = "tosa.const"() <{values = dense<-5> : tensor<1xi8>}> : () -> tensor<1xi8>
+  %w_zp = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8>
+  // expected-remark @below {{fired}}
+  %y = tosa.conv2d %x, %w, %bias, %x_zp, %w_zp {acc_type = i32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x4x4x3xi8>, tensor<2x1x1x3xi8>, tensor<2xi32>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x4x4x2xi32>
+  return %y : tensor<1x4x4x2xi32>
+}
+}
+
+// -----
+
+module attributes {tosac.profile = #tosac.profile<{schema = 1, name = "chip", units = [{name = "unit",
+    ops = {conv2d = {limits = {kernel = {one_of = [3]}}}}}]}>} {
+func.func @floats(%x: tensor<1x4x4x3xf32>) -> tensor<1x4x4x2xf32> {
+  %w = "tosa.const"() <{values = dense<2.0> : tensor<2x1x1x3xf32>}> : () -> tensor<2x1x1x3xf32>
+  %bias = "tosa.const"() <{values = dense<7.0> : tensor<2xf32>}> : () -> tensor<2xf32>
+  %x_zp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %w_zp = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  // expected-remark @below {{declined: a filler weight}}
+  %y = tosa.conv2d %x, %w, %bias, %x_zp, %w_zp {acc_type = f32, dilation = array<i64: 1, 1>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>} : (tensor<1x4x4x3xf32>, tensor<2x1x1x3xf32>, tensor<2xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x4x4x2xf32>
+  return %y : tensor<1x4x4x2xf32>
+}
+}
