@@ -97,8 +97,8 @@ static Error checkStreams(const Request &request) {
   bool printsBinary = request.run
                           ? llvm::any_of(request.run->outputs, isStandardOutput)
                           : emitsBinary && isStandardOutput(request.output);
-  for (auto [other, path] : {std::pair("--report", request.report),
-                             std::pair("--depfile", request.depfile)})
+  for (const auto &[other, path] : {std::pair("--report", request.report),
+                                    std::pair("--depfile", request.depfile)})
     if (printsBinary && isStandardOutput(path))
       return createStringError(flag + " and " + other +
                                " would both write to standard output; give "
