@@ -19,6 +19,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <dlfcn.h>
+
 using namespace mlir;
 using namespace tosac;
 
@@ -118,6 +120,11 @@ static ExitStatus processModel(const Request &request, OutputFiles &files) {
 }
 
 static LogicalResult loadPlugin(const std::string &path) {
+  // A plugin would bring a second MLIR, with registries of its own.
+  if (!dlsym(RTLD_DEFAULT, "LLVMContextCreate"))
+    return refuse(
+        "--load-pass-plugin: the wheel's tosa-compile cannot load "
+        "plugins, since MLIR is built into it; use one from scripts/build");
   // The dynamic loader would not look for a bare name in the working folder.
   bool isLocal = !StringRef(path).contains('/') && llvm::sys::fs::exists(path);
   llvm::Expected<PassPlugin> plugin =

@@ -173,7 +173,5 @@ def open_source(model: Any, examples: Sequence[Any], keywords: Mapping[str, Any]
     start = _first_bytes(path)
     if _convert.is_archive(start):
         with _convert.refusing(path):
-            from ._convert import from_torch
-
-            return _TorchSource(from_torch.load(path), path, flags, scratch)
+            return _TorchSource(_convert.load_program(path), path, flags, scratch)
     return (_OnnxSource if _convert.is_onnx(start) else Source)(path, flags, scratch, is_temporary)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -121,7 +122,10 @@ class Onnx(InScratch):
 
     def test_without_the_extra(self):
         onnx.save(layer(), "layer.onnx")
-        Path("m.pt2").write_bytes(b"PK\x03\x04")
+        for path, member in ("m.pt2", "m/archive_format"), ("m.keras", "config.json"):
+            with zipfile.ZipFile(path, "w") as archive:
+                archive.writestr(member, "")
+        self.assertIn("is not a .pt2 file", command("m.keras").stderr)
         os.mkdir("hidden")
         for package in "torch", "torch_mlir":
             Path(f"hidden/{package}.py").write_text("raise ImportError('not installed')")

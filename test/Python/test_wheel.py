@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
-from support import HAS_FRAMEWORKS, ROOT, SHAPES, InScratch
+from support import HAS_FRAMEWORKS, ROOT, SHAPES, InScratch, command
 
 import tosa_compile
 
@@ -40,6 +40,10 @@ class Wheel(InScratch):
         names = {file.name for file in files("tosa-compile")}
         self.assertLessEqual({"py.typed", "_native.pyi", "libllvm22.txt", "nanobind.txt"}, names)
         self.assertIn(f"tosa-compile {tosa_compile.__version__} ", self.succeed("--version"))
+
+    def test_a_plugin_is_refused(self):
+        done = command("--list-targets", "--load-pass-plugin=any.so")
+        self.assertIn("cannot load plugins", done.stderr)
 
     def test_cmake_finds_it_on_path(self):
         tools = os.environ | {"PATH": os.environ["PATH"] + os.pathsep + os.environ["TOOLS_PATH"]}

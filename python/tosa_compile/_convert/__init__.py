@@ -4,7 +4,9 @@ import contextlib
 import os
 import re
 import sys
+import zipfile
 from collections.abc import Iterator
+from typing import Any
 
 from .._command import Error
 from .._tensors import Shape
@@ -63,6 +65,20 @@ def refusing(place: str = "") -> Iterator[None]:
         ) from error
 
 
+def load_program(path: str) -> Any:
+    """Other archives are told apart first, so that nobody installs PyTorch for nothing."""
+    with zipfile.ZipFile(path) as archive:
+        names = {os.path.basename(name) for name in archive.namelist()}
+    if names.isdisjoint({"archive_format", "serialized_exported_program.json"}):
+        raise Error(
+            "this archive is not a .pt2 file; save a PyTorch model with torch.export.save, "
+            "and export any other to ONNX or .tflite"
+        )
+    from . import from_torch
+
+    return from_torch.load(path)
+
+
 def _convert(model: str, result: str, read: str, shapes: list[Shape]) -> None:
     with open(model, "rb") as file:
         start = file.read(4)
@@ -72,9 +88,10 @@ def _convert(model: str, result: str, read: str, shapes: list[Shape]) -> None:
 
         module, others = from_onnx.to_mlir(model, shapes)
     elif is_archive(start):
+        program = load_program(model)
         from . import from_torch
 
-        module = from_torch.to_mlir(from_torch.load(model), shapes)
+        module = from_torch.to_mlir(program, shapes)
     from . import to_tosa
 
     if not is_onnx(start) and not is_archive(start):

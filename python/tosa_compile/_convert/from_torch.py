@@ -1,7 +1,6 @@
 """Prepares a PyTorch model for torch-mlir's importer."""
 
 import warnings
-import zipfile
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,16 +20,6 @@ _TYPES = {"bool": "i1", "bfloat16": "bf16", "float8_e4m3fn": "f8E4M3FN", "float8
 
 
 def load(path: str) -> Any:
-    with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-    if (
-        not any(name.endswith((".json", "archive_format")) for name in names)
-        or "config.json" in names
-    ):
-        raise Error(
-            "this archive is not from torch.export.save; save a PyTorch model with that, "
-            "or export the model to ONNX or .tflite"
-        )
     with open(path, "rb") as file:
         return torch.export.load(file)
 
