@@ -20,11 +20,13 @@ std::string tosac::getExcerpt(StringRef text, size_t maxLength) {
 static StringRef describeForeignFile(StringRef bytes) {
   // A protocol buffer whose first field is a small version number.
   if (bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 0 && bytes[1] < 32)
-    return "looks like an ONNX model, which is not read; convert it to TOSA "
-           "first, with onnx-mlir or through a .tflite file";
+    return "looks like an ONNX model, which only the wheel's tosa-compile "
+           "reads; "
+           "install the wheel, and run: pip install 'tosa-compile[onnx]'";
   if (bytes.starts_with("PK\x03\x04"))
-    return "is a zip archive, as PyTorch and Keras save; export the model to "
-           "TOSA with torch-mlir or ExecuTorch, or to a .tflite file";
+    return "is a zip archive, as PyTorch and Keras save; export the model to a "
+           ".tflite file, or for a .pt2 file install the wheel, and run: pip "
+           "install 'tosa-compile[torch]'";
   if (bytes.substr(4).starts_with("ET1"))
     return "is an ExecuTorch program; give the .tosa file that its Arm back "
            "end dumps instead";
