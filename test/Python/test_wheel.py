@@ -22,6 +22,7 @@ class Wheel(InScratch):
         self.assertIsNone(shutil.which("cc"))
         path = os.environ["ADD_TFLITE"]
         a, b = np.random.default_rng(0).standard_normal((2, 1, 4, 4, 4), dtype=np.float32)
+        a = a[..., :1]
         for name, array in ("a", a), ("b", b), ("sum", a + b):
             np.save(name, array)
         self.succeed(path, "--run", "--input=a.npy", "--input=b.npy", "--expect=sum.npy")
