@@ -1,6 +1,5 @@
 // Sizes that are not pinned stay open in the Linalg, and one build of it is right at each size.
 
-// UNSUPPORTED: sanitizers
 // RUN: %python %S/Inputs/run_dynamic.py %s %cc
 
 // SIZES: 1x5x7x2 3x3x3x2 3x3x2x2
