@@ -41,6 +41,7 @@ struct KernelTuning {
   int64_t unrolledTail = 18;
   int64_t unrolledTaps = 25;
   int64_t wideParameters = 4096;
+  int64_t wideWeights = 1 << 19;
   int64_t winogradChannels = 16;
   int64_t wrappingRows = 6;
 };

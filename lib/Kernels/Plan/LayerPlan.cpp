@@ -26,9 +26,12 @@ Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
                                                        : DotOperands::Bytes);
   if (isTooSmallFor(dot, c))
     dot = Dot::forIntegers(machine, DotOperands::FewBytes);
-  // For few pixels, reading the weights takes longer than using them.
+  // For few pixels, reading the weights takes longer than using them. And a
+  // few large layers would make a model several times the size of its file.
+  const KernelTuning &tuning = machine.cpu.tuning;
   if (c.constant && (machine.preferSize || dot.storedWeight != dot.weight ||
-                     c.pixels() <= machine.cpu.tuning.narrowWeightPixels))
+                     c.pixels() <= tuning.narrowWeightPixels ||
+                     c.outChannels * c.depth() > tuning.wideWeights))
     dot.keepWeightsNarrow(c.weightZeroPoint);
   return dot;
 }

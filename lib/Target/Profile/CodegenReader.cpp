@@ -25,6 +25,7 @@ static constexpr struct {
     {"unrolled_tail", &KernelTuning::unrolledTail, 0, 256},
     {"unrolled_taps", &KernelTuning::unrolledTaps, 0, 256},
     {"wide_parameters", &KernelTuning::wideParameters, 0, 1 << 30},
+    {"wide_weights", &KernelTuning::wideWeights, 0, 1 << 30},
     {"winograd_channels", &KernelTuning::winogradChannels, 1, 1 << 30},
     {"wrapping_rows", &KernelTuning::wrappingRows, 1, 128},
 };
