@@ -66,12 +66,11 @@ static Value interpolateLogistic(Layer &layer, int fractionBits, bool isTanh) {
   }
   samples.push_back(isTanh ? INT16_MAX : INT16_MAX - 1);
   slopes.push_back(0);
-  Value index = b.min(b.shiftRight(distance, fractionBits), 255);
   Value fraction = b.bitAnd(distance, (1 << fractionBits) - 1);
+  Value index = b.min(b.shiftRight(b.sub(distance, fraction), fractionBits), 255);
   Value rise = b.shiftLeft(lookUpEntries(b, index, samples), fractionBits);
   rise = b.add(rise, b.mul(lookUpEntries(b, index, slopes), fraction));
-  rise = b.shiftRight(rise, isTanh ? fractionBits : fractionBits + 1,
-                      /*rounds=*/true);
+  rise = b.shiftRight(rise, isTanh ? fractionBits : fractionBits + 1);
   Value isPositive = b.atLeast(x, 0);
   rise = b.select(isPositive, rise, b.sub(0, rise));
   return b.cast(isTanh ? rise : b.add(rise, 1 << 14), b.getI16Type());

@@ -278,7 +278,7 @@ static Value translateBitwiseXor(Layer &layer) {
 static Value translateRightShift(Layer &layer) {
   Builder &b = layer.b;
   return combineNumbers(layer, [&](Value x, Value y) {
-    return b.shiftRight(x, b.clamp(y, 0, layer.in().getBits() - 1));
+    return b.binary<tosa::ArithmeticRightShiftOp>(x, b.clamp(y, 0, layer.in().getBits() - 1), /*round=*/false);
   });
 }
 

@@ -195,8 +195,8 @@ Value Builder::shiftLeft(Term a, Term amount) {
   return binary<tosa::LogicalLeftShiftOp>(a, amount);
 }
 
-Value Builder::shiftRight(Term a, Term amount, bool rounds) {
-  return binary<tosa::ArithmeticRightShiftOp>(a, amount, rounds);
+Value Builder::shiftRight(Term a, Term amount) {
+  return binary<tosa::ArithmeticRightShiftOp>(a, amount, /*round=*/true);
 }
 
 Value Builder::bitAnd(Term a, Term b) {

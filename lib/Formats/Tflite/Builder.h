@@ -94,7 +94,8 @@ public:
   Value min(Term a, Term b);
   Value max(Term a, Term b);
   Value shiftLeft(Term a, Term amount);
-  Value shiftRight(Term a, Term amount, bool rounds = false);
+  /// Rounds halves up, which is the only way that Ethos-U55 shifts.
+  Value shiftRight(Term a, Term amount);
   Value bitAnd(Term a, Term b);
   Value equal(Term a, Term b);
   Value greater(Term a, Term b);

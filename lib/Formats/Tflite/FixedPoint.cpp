@@ -1,5 +1,7 @@
 #include "lib/Formats/Tflite/FixedPoint.h"
 
+#include "lib/Formats/Tflite/Quantization.h"
+
 #include <cmath>
 
 using namespace mlir;
@@ -19,8 +21,8 @@ Value FixedPoint::saturate(Value x) {
 Value FixedPoint::divideByPower(Value x, int shift) {
   if (shift == 0)
     return x;
-  // Taking 1 from a negative number turns its halves downward.
-  return b.shiftRight(b.add(x, b.shiftRight(x, 31)), shift, /*rounds=*/true);
+  // The first of the two roundings restores `x`, and the second is this one.
+  return rescale(b, x, Multiplier(INT32_MAX, 31 + shift), b.getI32Type());
 }
 
 /// On [-1/4, 0), by four terms of the series around -1/8.
@@ -62,7 +64,7 @@ Value FixedPoint::reciprocal(Value x) {
 
 /// From Q0 to Q2.
 Value FixedPoint::twoOverOnePlus(Value x) {
-  return reciprocal(b.shiftRight(b.add(x, encode(1) + 1), 1));
+  return reciprocal(b.shiftRight(b.add(x, encode(1)), 1));
 }
 
 Value FixedPoint::logistic(Value x, int integerBits) {

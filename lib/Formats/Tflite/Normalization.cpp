@@ -66,7 +66,7 @@ static Value softmaxOfBytes(Layer &layer, float beta) {
   // LiteRT's sum is Q12, which a longer axis could overflow.
   int sumBits = std::max<int>(12, llvm::Log2_64_Ceil(depth + 1));
   require(sumBits <= 30, "has too long an axis");
-  Value sum = sumLastAxis(b, b.shiftRight(powers, sumBits, /*rounds=*/true));
+  Value sum = sumLastAxis(b, b.shiftRight(powers, sumBits));
   Value zeros = b.unary<tosa::ClzOp>(sum);
   Value inverse =
       FixedPoint(b, 32).reciprocal(b.shiftLeft(sum, b.sub(zeros, 1)));
@@ -74,10 +74,10 @@ static Value softmaxOfBytes(Layer &layer, float beta) {
   int shift = 31 + sumBits - out.getBits();
   // Where the shift could pass 31, some of it is done first.
   if (int excess = llvm::Log2_64(depth) - out.getBits(); excess > 0) {
-    shares = b.shiftRight(shares, excess);
+    shares = b.shiftRight(b.sub(shares, 1 << (excess - 1)), excess);
     shift -= excess;
   }
-  shares = b.shiftRight(shares, b.sub(shift, zeros), /*rounds=*/true);
+  shares = b.shiftRight(shares, b.sub(shift, zeros));
   return rescale(b, shares, Multiplier(1.0), out.storage, 0, out.getLowest());
 }
 
@@ -95,12 +95,12 @@ static Value softmaxOfShorts(Layer &layer, float beta) {
       interpolate(b, toShorts(b.add(x, INT16_MAX)), {10.0f / 65535, INT16_MAX},
                   unit, [](float x) { return std::exp(x); });
   Value sum = sumLastAxis(b, powers), zeros = b.unary<tosa::ClzOp>(sum);
-  sum = b.shiftRight(b.shiftLeft(sum, b.sub(zeros, 1)), 14, /*rounds=*/true);
+  sum = b.shiftRight(b.shiftLeft(sum, b.sub(zeros, 1)), 14);
   Value inverse =
       interpolate(b, toShorts(b.sub(sum, 3 << 15)), {1.0f / 65535, INT16_MIN},
                   unit, [](float x) { return 1 / (1 + x); });
   Value shares = b.mul(powers, inverse);
-  return toShorts(b.shiftRight(shares, b.sub(31, zeros), /*rounds=*/true));
+  return toShorts(b.shiftRight(shares, b.sub(31, zeros)));
 }
 
 static Value translateSoftmax(Layer &layer) {

@@ -235,8 +235,7 @@ Value lookUpBytes(Builder &b, Value x,
 static Value lookUpShorts(Builder &b, Value x, ArrayRef<int64_t> entries) {
   Value table = b.ints(513, b.getI16Type(), entries);
   return b.shiftRight(
-      b.emit<tosa::TableOp>(getExtents(x), b.getI32Type(), x, table), 7,
-      /*rounds=*/true);
+      b.emit<tosa::TableOp>(getExtents(x), b.getI32Type(), x, table), 7);
 }
 
 Value interpolate(Builder &b, Value x, Scaling input, Scaling output,
