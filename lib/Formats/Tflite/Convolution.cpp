@@ -274,7 +274,7 @@ static Value translateFullyConnected(Layer &layer) {
   Value bias = getOptionalInput(layer, 2);
   Value sums = convolveRows(b, input, weights, bias);
   Value result =
-      scaleSums(layer, sums, input, weights, bias, weights.scales.size() == 1);
+      scaleSums(layer, sums, input, weights, bias, /*isOldKernel=*/false);
   result = activate(b, result, layer.out(), options.activation());
   Extents leading{getExtents(sums).front()};
   if (options.keep_dims() && input.getRank() > 0)

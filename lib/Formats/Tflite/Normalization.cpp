@@ -40,28 +40,22 @@ static Value softmaxOfBytes(Layer &layer, float beta) {
   Builder &b = layer.b;
   const Tensor &x = layer.in(), &out = layer.out();
   int64_t depth = getFixed(x.getShape().back());
-  // A table's entries have 16 bits, so each exponential is looked up in parts.
-  // The tables' entry 256 is for a difference of 0.
-  Extents parts[3];
-  for (Extents &part : parts)
-    part.push_back(0);
-  for (int64_t value : getSoftmaxExponentials(b, double{beta} * x.getScale())) {
-    parts[0].push_back(value >> 16);
-    parts[1].push_back((value >> 7) & 0x1ff);
-    parts[2].push_back(value & 0x7f);
+  // Each exponential is looked up a byte at a time, which every unit can do.
+  Extents exponentials = getSoftmaxExponentials(b, double{beta} * x.getScale());
+  Value position = rescale(b, subtractLargest(b, widen(b, x)), Multiplier(1.0),
+                           b.getI8Type(), 0, 127);
+  Value powers;
+  for (int shift = 0; shift < 32; shift += 8) {
+    Value part = lookUpBytes(b, position, [&](int64_t byte) {
+      return (exponentials[byte + 128] >> shift & 0xff) - 128;
+    });
+    // A rescale may not grow a byte by 24 bits.
+    part = rescale(b, part, Multiplier(std::ldexp(1.0, shift % 24)),
+                   b.getI32Type(), -128);
+    if (shift == 24)
+      part = b.shiftLeft(part, shift);
+    powers = powers ? b.add(powers, part) : part;
   }
-  Value position = rescale(b, subtractLargest(b, widen(b, x)),
-                           Multiplier(128.0), b.getI16Type());
-  Values found;
-  for (Extents &part : parts) {
-    part.resize(513, int64_t{part.back()});
-    found.push_back(b.emit<tosa::TableOp>(x.getShape(), b.getI32Type(),
-                                          position,
-                                          b.ints(513, b.getI16Type(), part)));
-  }
-  // Each lookup gives its entry times 2^7.
-  Value powers = b.add(b.shiftLeft(found[0], 9), found[1]);
-  powers = b.add(powers, b.shiftRight(found[2], 7));
 
   // LiteRT's sum is Q12, which a longer axis could overflow.
   int sumBits = std::max<int>(12, llvm::Log2_64_Ceil(depth + 1));
