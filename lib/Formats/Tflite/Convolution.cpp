@@ -100,21 +100,17 @@ static ArrayRef<int64_t> getWeightShape(const Tensor &weights, int64_t rank) {
   return weights.getShape();
 }
 
-/// From sums to the layer's result. LiteRT's older kernels multiply the first
-/// two scales as floats, and the others as doubles.
+/// From sums to the layer's result.
 static Value scaleSums(Layer &layer, Value sums, const Tensor &input,
-                       const Tensor &weights, Value bias, bool isOldKernel) {
+                       const Tensor &weights, Value bias) {
   if (input.isFloat())
     return sums;
   Builder &b = layer.b;
   if (weights.scales.empty())
     weights.lackType();
   SmallVector<Multiplier> factors;
-  for (float scale : weights.scales) {
-    double product = isOldKernel ? double{input.getScale() * scale}
-                                 : double{input.getScale()} * scale;
-    factors.push_back(product / layer.out().getScale());
-  }
+  for (double scale : weights.scales)
+    factors.push_back(input.getScale() * scale / layer.out().getScale());
   // With a 32-bit bias, LiteRT's sums of 16-bit inputs have 32 bits too.
   if (bias && getScalarType(bias).isInteger(32) && input.getBits() == 16)
     sums = rescale(b, sums, Multiplier(1.0), b.getI32Type());
@@ -123,8 +119,7 @@ static Value scaleSums(Layer &layer, Value sums, const Tensor &input,
 
 static Value finishConvolution(Layer &layer, Value sums, const Tensor &input,
                                Value bias, fb::Activation activation) {
-  Value result = scaleSums(layer, sums, input, layer.in(1), bias,
-                           input.is(fb::TensorType::UINT8));
+  Value result = scaleSums(layer, sums, input, layer.in(1), bias);
   return activate(layer.b, result, layer.out(), activation);
 }
 
@@ -273,8 +268,7 @@ static Value translateFullyConnected(Layer &layer) {
   const Tensor &input = layer.in(), &weights = layer.in(1);
   Value bias = getOptionalInput(layer, 2);
   Value sums = convolveRows(b, input, weights, bias);
-  Value result =
-      scaleSums(layer, sums, input, weights, bias, /*isOldKernel=*/false);
+  Value result = scaleSums(layer, sums, input, weights, bias);
   result = activate(b, result, layer.out(), options.activation());
   Extents leading{getExtents(sums).front()};
   if (options.keep_dims() && input.getRank() > 0)
@@ -331,7 +325,7 @@ static Value translateBatchMatMul(Layer &layer) {
       b.emit<tosa::MatMulOp>({count, rows, yMatrix[1]}, type, operands[0],
                              operands[1], operands[2], operands[3]);
   if (type != layer.out().storage)
-    sums = scaleSums(layer, sums, left, right, {}, /*isOldKernel=*/true);
+    sums = scaleSums(layer, sums, left, right, {});
   return b.reshape(sums, shape);
 }
 

@@ -10,7 +10,8 @@ using namespace mlir;
 namespace tosac::tflite {
 
 Multiplier::Multiplier(double factor) {
-  require(factor >= 0 && factor < 0x1p28, "has scales too far apart");
+  require(factor >= 0, "has a negative scale");
+  factor = std::min(factor, 0x1p28);
   int exponent = 0;
   mantissa = std::llround(std::ldexp(std::frexp(factor, &exponent), 31));
   if (mantissa == int64_t{1} << 31) {
@@ -46,7 +47,12 @@ Value rescale(Builder &b, Value x, ArrayRef<Multiplier> factors, Type type,
   // Both TOSA and LiteRT scale a 48-bit sum by 16 bits, and round once.
   bool isWide = getScalarType(x).isInteger(48);
   Extents mantissas, shifts;
+  int bits = type.getIntOrFloatBitWidth();
   for (Multiplier factor : factors) {
+    // A dead layer can have a scale of 1e-35. Any factor that turns 1 into the
+    // whole range gives the same results, and a larger one could overflow.
+    if (factor.shift < 30 - bits)
+      factor = {1 << 30, 30 - bits};
     mantissas.push_back(
         isWide ? std::min<int64_t>((factor.mantissa + 0x8000) >> 16, 0x7fff)
                : factor.mantissa);
