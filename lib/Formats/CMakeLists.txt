@@ -45,6 +45,7 @@ tosac_add_library(Formats
     Tflite/Recurrent.cpp
     Tflite/Reduction.cpp
     Tflite/Resize.cpp
+    Tflite/ShortSigmoid.cpp
     Tflite/Slicing.cpp
     Tflite/Sparse.cpp
     Tflite/Tensor.cpp

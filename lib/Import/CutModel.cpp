@@ -39,6 +39,12 @@ public:
   }
 
   LogicalResult addOutputs(StringRef name) {
+    // An operator's first result often has its name too.
+    for (auto custom : body.getOps<tosa::CustomOp>())
+      if (custom.getOperatorName() == name) {
+        stopBefore(custom);
+        return success();
+      }
     if (Operation *layer = layers.lookup(name)) {
       addLayer(layer->getResult(0));
       return success();
@@ -47,11 +53,6 @@ public:
       if (marks::portName.get(entry.getResultAttrDict(index)) ==
           StringAttr::get(entry.getContext(), name)) {
         keepOutput(index);
-        return success();
-      }
-    for (auto custom : body.getOps<tosa::CustomOp>())
-      if (custom.getOperatorName() == name) {
-        stopBefore(custom);
         return success();
       }
     return reportUnknown(name);

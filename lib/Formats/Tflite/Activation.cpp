@@ -1,6 +1,7 @@
 // Elementwise operators of one operand. On 8 bits, most are a table.
 
 #include "lib/Formats/Tflite/Layer.h"
+#include "lib/Formats/Tflite/ShortSigmoid.h"
 
 #include "lib/Support/Scale.h"
 
@@ -30,7 +31,7 @@ static Value tabulate(Layer &layer, function_ref<float(float)> function) {
     });
   if (x.getBits() != 16 || to.zeroPoint != 0)
     x.lackType();
-  return b.cast(interpolate(b, x.value, from, to, function), out.storage);
+  return interpolate(b, x.value, from, to, out.storage, function);
 }
 
 template <typename Op>
@@ -41,50 +42,16 @@ static Value applyOrTabulate(Layer &layer, float (*function)(float)) {
 
 static float getLogistic(float x) { return 1 / (1 + std::exp(-x)); }
 
-/// LiteRT's 16-bit logistic and tanh. Both interpolate the upper half of the
-/// logistic curve, sampled at each 24th, with `fractionBits` between samples.
-static Value interpolateLogistic(Layer &layer, int fractionBits, bool isTanh) {
-  Builder &b = layer.b;
-  // In the units of the samples, the input's step has 15 significant bits.
-  double factor = layer.in().getScale() * 4096.0 * 3;
-  require(factor < INT16_MAX, "has too large a scale");
-  int shift = 0;
-  for (; factor <= INT16_MAX / 2.0 && shift <= 30; ++shift)
-    factor *= 2;
-  Value x = b.mul(widen(b, layer.in()), std::trunc(factor), shift);
-  Value distance = b.unary<tosa::AbsOp>(x);
-
-  // Less 2^15, so that they fit. Past the last sample the curve is flat.
-  auto getSample = [](int i) {
-    return std::min<int64_t>(
-        std::llround(65536 / (1 + std::exp(-i / 24.0))) - 32768, INT16_MAX);
-  };
-  Extents samples, slopes;
-  for (int i = 0; i < 255; ++i) {
-    samples.push_back(getSample(i));
-    slopes.push_back(getSample(i + 1) - getSample(i));
-  }
-  samples.push_back(isTanh ? INT16_MAX : INT16_MAX - 1);
-  slopes.push_back(0);
-  Value fraction = b.bitAnd(distance, (1 << fractionBits) - 1);
-  Value index = b.min(b.shiftRight(b.sub(distance, fraction), fractionBits), 255);
-  Value rise = b.shiftLeft(lookUpEntries(b, index, samples), fractionBits);
-  rise = b.add(rise, b.mul(lookUpEntries(b, index, slopes), fraction));
-  rise = b.shiftRight(rise, isTanh ? fractionBits : fractionBits + 1);
-  Value isPositive = b.atLeast(x, 0);
-  rise = b.select(isPositive, rise, b.sub(0, rise));
-  return b.cast(isTanh ? rise : b.add(rise, 1 << 14), b.getI16Type());
-}
-
 static Value translateLogistic(Layer &layer) {
   if (layer.in().is(fb::TensorType::INT16))
-    return interpolateLogistic(layer, 9, /*isTanh=*/false);
+    return ShortSigmoid::logistic(layer.in().getScale())
+        .build(layer.b, layer.in());
   return applyOrTabulate<tosa::SigmoidOp>(layer, getLogistic);
 }
 
 static Value translateTanh(Layer &layer) {
   if (layer.in().is(fb::TensorType::INT16))
-    return interpolateLogistic(layer, 8, /*isTanh=*/true);
+    return ShortSigmoid::tanh(layer.in().getScale()).build(layer.b, layer.in());
   return applyOrTabulate<tosa::TanhOp>(layer, std::tanh);
 }
 
@@ -104,8 +71,9 @@ static Value translateLeakyRelu(Layer &layer) {
                ? b.max(x.value, leaked)
                : b.select(b.greater(x.value, 0), x.value, leaked);
   }
-  Multiplier above(x.getScale() / out.getScale());
-  Multiplier below(x.getScale() * std::abs(alpha) / out.getScale());
+  double scale = x.getScale();
+  Multiplier above(scale / out.getScale());
+  Multiplier below(scale * std::abs(alpha) / out.getScale());
   if (x.getBits() == 8)
     return lookUpBytes(b, x.value, [&](int64_t byte) {
       int64_t number = byte - x.getZeroPoint();
@@ -113,9 +81,11 @@ static Value translateLeakyRelu(Layer &layer) {
              (number >= 0 ? above.apply(number)
                           : below.apply(alpha < 0 ? -number : number));
     });
-  Value wide = widen(b, x), kept = narrow(b, wide, above, out);
-  Value leaked = narrow(b, alpha < 0 ? b.sub(0, wide) : wide, below, out);
-  return b.select(b.atLeast(wide, 0), kept, leaked);
+  Value kept = widen(b, x, above), leaked = widen(b, x, below);
+  if (alpha < 0)
+    leaked = b.sub(0, leaked);
+  return narrow(b, alpha <= 1 ? b.max(kept, leaked) : b.min(kept, leaked),
+                Multiplier(1.0), out);
 }
 
 /// LiteRT's 16-bit arithmetic, whose roundings are chosen to cancel.

@@ -25,15 +25,21 @@ static Value combinePlainNumbers(Layer &layer, Compute compute) {
   return combineNumbers(layer, compute);
 }
 
+/// A rescale's result must fit 30 bits and a sign.
+static Value widenAndShift(Builder &b, const Tensor &x, int shift) {
+  if (x.getBits() + shift + (x.getZeroPoint() != 0) <= 30)
+    return widen(b, x, std::ldexp(1.0, shift));
+  Value wide = b.cast(x.value, b.getI32Type());
+  return b.shiftLeft(x.getZeroPoint() ? b.sub(wide, x.getZeroPoint()) : wide,
+                     shift);
+}
+
 /// `x * 2^headroom * factor` as i32, where `factor` is at most 1/2.
 static Value toCommonScale(Builder &b, const Tensor &x, int headroom,
                            double factor) {
   bool isExact = factor == 0.5 && headroom > 0;
   headroom -= isExact;
-  // A rescale may not grow a 16-bit number by so much.
-  Value wide = x.getBits() == 8 || headroom == 0
-                   ? widen(b, x, std::ldexp(1.0, headroom))
-                   : b.shiftLeft(widen(b, x), headroom);
+  Value wide = widenAndShift(b, x, headroom);
   return isExact ? wide : rescale(b, wide, Multiplier(factor), b.getI32Type());
 }
 
@@ -80,9 +86,9 @@ static Value translateMul(Layer &layer) {
   Value result;
   if (x.isQuantized()) {
     Value left = widen(b, x), right = widen(b, y);
-    result =
-        narrow(b, b.mul(left, right),
-               Multiplier(x.getScale() * y.getScale() / out.getScale()), out);
+    result = narrow(
+        b, b.mul(left, right),
+        Multiplier(double{x.getScale()} * y.getScale() / out.getScale()), out);
   } else {
     result =
         combineNumbers(layer, [&](Value x, Value y) { return b.mul(x, y); });
@@ -242,9 +248,7 @@ static Value getComparable(Builder &b, const Tensor &x, double largestScale) {
     return toNumbers(b, x);
   // LiteRT compares in steps of 1/256, and refuses a scale of 1 or more.
   double factor = x.getScale() / (largestScale < 1 ? 1 : 2 * largestScale);
-  Value wide =
-      x.getBits() == 8 ? widen(b, x, 256.0) : b.shiftLeft(widen(b, x), 8);
-  return rescale(b, wide, Multiplier(factor), b.getI32Type());
+  return rescale(b, widenAndShift(b, x, 8), Multiplier(factor), b.getI32Type());
 }
 
 template <typename Op, bool swaps = false, bool inverts = false>
@@ -278,7 +282,8 @@ static Value translateBitwiseXor(Layer &layer) {
 static Value translateRightShift(Layer &layer) {
   Builder &b = layer.b;
   return combineNumbers(layer, [&](Value x, Value y) {
-    return b.binary<tosa::ArithmeticRightShiftOp>(x, b.clamp(y, 0, layer.in().getBits() - 1), /*round=*/false);
+    return b.binary<tosa::ArithmeticRightShiftOp>(
+        x, b.clamp(y, 0, layer.in().getBits() - 1), /*round=*/false);
   });
 }
 
@@ -303,8 +308,9 @@ static Value translatePrelu(Layer &layer) {
   Value x = widen(b, input);
   Value scaled = narrow(
       b, b.mul(x, widen(b, alpha)),
-      Multiplier(input.getScale() * alpha.getScale() / out.getScale()), out);
-  Value kept = narrow(b, x, Multiplier(input.getScale() / out.getScale()), out);
+      Multiplier(double{input.getScale()} * alpha.getScale() / out.getScale()),
+      out);
+  Value kept = requantize(b, input, out);
   return b.select(b.atLeast(x, 0), kept, scaled);
 }
 

@@ -113,7 +113,7 @@ static Value scaleSums(Layer &layer, Value sums, const Tensor &input,
     factors.push_back(input.getScale() * scale / layer.out().getScale());
   // With a 32-bit bias, LiteRT's sums of 16-bit inputs have 32 bits too.
   if (bias && getScalarType(bias).isInteger(32) && input.getBits() == 16)
-    sums = rescale(b, sums, Multiplier(1.0), b.getI32Type());
+    sums = saturateTo(b, sums, b.getI32Type());
   return narrow(b, sums, factors, layer.out());
 }
 

@@ -191,7 +191,7 @@ void Lstm::stepIntegers(Value sums, Values &state) {
     output =
         clip(output, settings.projectionClip, outputState.getScale(), INT8_MAX);
   }
-  state = {output, b.cast(cell, b.getI16Type())};
+  state = {output, saturateTo(b, cell, b.getI16Type())};
 }
 
 void Lstm::step(Value fromInput, Values &state) {

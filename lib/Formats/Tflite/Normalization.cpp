@@ -80,19 +80,17 @@ static Value softmaxOfShorts(Layer &layer, float beta) {
   Scaling unit{2.0f / 65535, 0};
   // The first table spans -10 to 0, and the second 0 to 1.
   Multiplier toTable(layer.in().getScale() * beta / (10.0 / 65535));
-  auto toShorts = [&](Value x) {
-    return rescale(b, x, Multiplier(1.0), b.getI16Type());
-  };
+  auto toShorts = [&](Value x) { return saturateTo(b, x, b.getI16Type()); };
   Value x = rescale(b, subtractLargest(b, widen(b, layer.in())), toTable,
                     b.getI32Type());
   Value powers =
       interpolate(b, toShorts(b.add(x, INT16_MAX)), {10.0f / 65535, INT16_MAX},
-                  unit, [](float x) { return std::exp(x); });
+                  unit, b.getI32Type(), [](float x) { return std::exp(x); });
   Value sum = sumLastAxis(b, powers), zeros = b.unary<tosa::ClzOp>(sum);
   sum = b.shiftRight(b.shiftLeft(sum, b.sub(zeros, 1)), 14);
   Value inverse =
       interpolate(b, toShorts(b.sub(sum, 3 << 15)), {1.0f / 65535, INT16_MIN},
-                  unit, [](float x) { return 1 / (1 + x); });
+                  unit, b.getI32Type(), [](float x) { return 1 / (1 + x); });
   Value shares = b.mul(powers, inverse);
   return toShorts(b.shiftRight(shares, b.sub(31, zeros)));
 }

@@ -37,7 +37,7 @@ Value rescale(Builder &b, Value x, ArrayRef<Multiplier> factors, Type type,
                    type, 0, outputZero, rounding);
   if (outputZero != 0 && !type.isInteger(8)) {
     Value wide = rescale(b, x, factors, b.getI32Type(), inputZero, 0, rounding);
-    return rescale(b, b.add(wide, outputZero), Multiplier(1.0), type);
+    return saturateTo(b, b.add(wide, outputZero), type);
   }
 
   int64_t count = factors.size();
@@ -81,6 +81,10 @@ Value widen(Builder &b, const Tensor &x, Multiplier factor) {
 Value narrow(Builder &b, Value sum, ArrayRef<Multiplier> factors,
              const Tensor &result) {
   return rescale(b, sum, factors, result.storage, 0, result.getZeroPoint());
+}
+
+Value saturateTo(Builder &b, Value x, Type type) {
+  return rescale(b, x, Multiplier(1.0), type);
 }
 
 Value requantize(Builder &b, const Tensor &x, const Tensor &result) {
@@ -237,14 +241,14 @@ Value lookUpBytes(Builder &b, Value x,
   return b.unary<tosa::TableOp>(x, b.ints(256, b.getI8Type(), entries));
 }
 
-/// TOSA's table gives 7 more bits than its entries have.
-static Value lookUpShorts(Builder &b, Value x, ArrayRef<int64_t> entries) {
+Value lookUpShorts(Builder &b, Value x, ArrayRef<int64_t> entries, Type type) {
   Value table = b.ints(513, b.getI16Type(), entries);
-  return b.shiftRight(
-      b.emit<tosa::TableOp>(getExtents(x), b.getI32Type(), x, table), 7);
+  // TOSA's table gives 7 more bits than its entries have.
+  Value fine = b.emit<tosa::TableOp>(getExtents(x), b.getI32Type(), x, table);
+  return rescale(b, fine, Multiplier(0x1p-7), type, 0, 0, Rounding::Single);
 }
 
-Value interpolate(Builder &b, Value x, Scaling input, Scaling output,
+Value interpolate(Builder &b, Value x, Scaling input, Scaling output, Type type,
                   function_ref<float(float)> function) {
   auto getEnd = [](Scaling scaling, int64_t end) {
     return scaling.scale * (end - scaling.zeroPoint);
@@ -270,14 +274,7 @@ Value interpolate(Builder &b, Value x, Scaling input, Scaling output,
         std::fmin(std::fmax(entry, std::max<float>(previous, 0) + INT16_MIN),
                   std::min<float>(previous, 0) + INT16_MAX)));
   }
-  return lookUpShorts(b, x, entries);
-}
-
-Value lookUpEntries(Builder &b, Value index, Extents entries) {
-  entries.resize(513, int64_t{entries.back()});
-  Value position =
-      rescale(b, b.sub(index, 256), Multiplier(128.0), b.getI16Type());
-  return lookUpShorts(b, position, entries);
+  return lookUpShorts(b, x, entries, type);
 }
 
 } // namespace tosac::tflite

@@ -33,6 +33,7 @@ mlir::Value widen(Builder &b, const Tensor &x, Multiplier factor = 1.0);
 /// `sum * factor` as the elements of `result`.
 mlir::Value narrow(Builder &b, mlir::Value sum,
                    llvm::ArrayRef<Multiplier> factors, const Tensor &result);
+mlir::Value saturateTo(Builder &b, mlir::Value x, mlir::Type type);
 /// The same numbers with the scale and zero point of `result`.
 mlir::Value requantize(Builder &b, const Tensor &x, const Tensor &result);
 
@@ -69,13 +70,13 @@ struct Scaling {
   int64_t zeroPoint;
 };
 
-/// `function` of an i16 tensor as i32, from LiteRT's table of 513 entries.
+/// Interpolates an i16 tensor among 513 entries, to `type`.
+mlir::Value lookUpShorts(Builder &b, mlir::Value x,
+                         llvm::ArrayRef<int64_t> entries, mlir::Type type);
+/// The same, with the entries that LiteRT chooses for `function`.
 mlir::Value interpolate(Builder &b, mlir::Value x, Scaling input,
-                        Scaling output,
+                        Scaling output, mlir::Type type,
                         llvm::function_ref<float(float)> function);
-/// `entries[index]` as i32, for an i32 index up to 511 and entries that fit
-/// i16.
-mlir::Value lookUpEntries(Builder &b, mlir::Value index, Extents entries);
 
 } // namespace tosac::tflite
 

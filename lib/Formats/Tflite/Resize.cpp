@@ -33,6 +33,10 @@ struct Sampling {
            getBorder() >= -16 * unit && getBorder() < unit;
   }
 
+  Sampling doubled() const {
+    return {input, output, 2 * unit, 2 * step, 2 * offset};
+  }
+
   /// In lowest terms. One input is the same wherever it is sampled.
   Sampling simplified() const {
     if (input == 1)
@@ -136,6 +140,13 @@ static Value translateResizeBilinear(Layer &layer) {
   Sampling rows = getSampling(x.getShape()[1], shape[1], grid).simplified();
   Sampling columns = getSampling(x.getShape()[2], shape[2], grid).simplified();
 
+  // Signed halves round away from zero. Double rounding does that, since it
+  // moves a sum outward by 1, and no even sum crosses a half by so little.
+  bool roundsTwice = x.is(fb::TensorType::INT8);
+  if (roundsTwice) {
+    rows = rows.doubled();
+    columns = columns.doubled();
+  }
   if (!rows.fitsTosa() || !columns.fitsTosa()) {
     Value blended = x.isFloat() ? x.value : b.cast(x.value, b.getF32Type());
     blended = blendAlong(b, blendAlong(b, blended, 1, rows), 2, columns);
@@ -148,10 +159,8 @@ static Value translateResizeBilinear(Layer &layer) {
   if (x.isFloat())
     return sums;
   Multiplier factor(1.0 / static_cast<double>(rows.unit * columns.unit));
-  // Signed halves round away from zero. A last bit in the factor tips them, and
-  // is too small to move any other sum, since those are below 2^30.
-  factor.mantissa += x.is(fb::TensorType::INT8) && factor.shift > 30;
-  return rescale(b, sums, factor, x.storage, 0, 0, Rounding::Single);
+  return rescale(b, sums, factor, x.storage, 0, 0,
+                 roundsTwice ? Rounding::Double : Rounding::Single);
 }
 
 /// In floats, as LiteRT finds them.

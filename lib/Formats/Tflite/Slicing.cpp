@@ -59,32 +59,49 @@ static AxisRange getAxisRange(int64_t extent, std::optional<int64_t> begin,
   return {count == 0 ? 0 : first, count, count > 1 ? stride : 1};
 }
 
-/// Keeps every `stride`th element, of which the axis has `count`.
-static Value dropBetweenStrides(Builder &b, Value x, int64_t axis,
-                                int64_t count, int64_t stride) {
-  Extents shape(getExtents(x));
-  x = b.padAxis(x, axis, 0, count * stride - shape[axis], 0);
-  x = b.reshape(x,
-                {countElements(ArrayRef(shape).take_front(axis)), count, stride,
-                 countElements(ArrayRef(shape).drop_front(axis + 1))});
-  shape[axis] = count;
-  return b.reshape(b.sliceAxis(x, 2, 0, 1), shape);
+/// Splits each strided axis into groups, and keeps the first of each group.
+static Value dropBetweenStrides(Builder &b, Value x,
+                                ArrayRef<AxisRange> ranges) {
+  Extents padding, split, kept, shape, between;
+  for (auto [extent, range] : llvm::zip_equal(getExtents(x), ranges)) {
+    int64_t stride = std::abs(range.stride);
+    padding.append({0, stride == 1 ? 0 : range.count * stride - extent});
+    shape.push_back(range.count);
+    between.push_back(range.count);
+    if (stride == 1)
+      continue;
+    split.append({countElements(between), stride});
+    kept.append({countElements(between), 1});
+    between.clear();
+  }
+  if (split.empty())
+    return x;
+  x = b.reshape(b.pad(x, padding, 0),
+                joinShapes(split, countElements(between)));
+  x = b.slice(x, Extents(kept.size() + 1, 0),
+              joinShapes(kept, countElements(between)));
+  return b.reshape(x, shape);
 }
 
 static Value takeRanges(Builder &b, Value x, ArrayRef<AxisRange> ranges,
                         Value begin) {
   Extents starts, sizes;
-  for (const AxisRange &range : ranges) {
-    int64_t reach = range.stride == 1 ? 0 : (range.count - 1) * range.stride;
-    starts.push_back(range.first + std::min<int64_t>(reach, 0));
-    sizes.push_back(range.stride == 1 ? range.count : std::abs(reach) + 1);
+  for (auto [extent, range] : llvm::zip_equal(getExtents(x), ranges)) {
+    // Whole groups, as far as the axis has them.
+    int64_t size = range.count;
+    if (range.stride != 1)
+      size =
+          std::min(range.count * std::abs(range.stride),
+                   range.stride < 0 ? range.first + 1 : extent - range.first);
+    starts.push_back(range.stride < 0 ? range.first + 1 - size : range.first);
+    sizes.push_back(size);
   }
   x = b.slice(x, starts, sizes);
-  for (auto [axis, range] : llvm::enumerate(ranges)) {
+  for (auto [axis, range] : llvm::enumerate(ranges))
     if (range.stride < 0)
       x = b.reverse(x, axis);
-    if (std::abs(range.stride) > 1)
-      x = dropBetweenStrides(b, x, axis, range.count, std::abs(range.stride));
+  x = dropBetweenStrides(b, x, ranges);
+  for (auto [axis, range] : llvm::enumerate(ranges)) {
     if (range.runTimeIndex) {
       Value index = getElement(b, begin, *range.runTimeIndex);
       Value fromEnd = b.add(index, getFixed(range.count));

@@ -11,6 +11,7 @@ from layer_cases import weights
 from writer import Model
 
 MODELS = {}
+POST_PROCESS = "TFLite_Detection_PostProcess"
 
 
 def model(function):
@@ -42,8 +43,10 @@ def detector(g):
     g.check([*halves, pooled])
     save_call("detector", g.model)
     g.table.outputs = []
-    results = [g.tensor("f32", name=f"detections:{number}") for number in range(4)]
-    g.op("TFLite_Detection_PostProcess", [*halves, g.drawn("uint8", (4, 4))], results)
+    results = [
+        g.tensor("f32", name=POST_PROCESS + f":{number}" * (number > 0)) for number in range(4)
+    ]
+    g.op(POST_PROCESS, [*halves, g.drawn("uint8", (4, 4))], results)
     options = flexbuffers.Dumps({"max_detections": 10, "max_classes_per_detection": 1})
     g.table.operators[-1].customOptions = list(options)
     g.check([*results, pooled])
