@@ -245,6 +245,8 @@ Value lookUpShorts(Builder &b, Value x, ArrayRef<int64_t> entries, Type type) {
   Value table = b.ints(513, b.getI16Type(), entries);
   // TOSA's table gives 7 more bits than its entries have.
   Value fine = b.emit<tosa::TableOp>(getExtents(x), b.getI32Type(), x, table);
+  if (type.isInteger(32))
+    return b.shiftRight(fine, 7);
   return rescale(b, fine, Multiplier(0x1p-7), type, 0, 0, Rounding::Single);
 }
 

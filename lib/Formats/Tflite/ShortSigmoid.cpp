@@ -17,9 +17,13 @@ ShortSigmoid::ShortSigmoid(float inputScale, bool isTanh)
     exact *= 2;
   factor = static_cast<int64_t>(exact);
 
-  auto getSample = [](int i) {
-    return std::min<int64_t>(
-        std::llround(65536 / (1 + std::exp(-i / 24.0))) - 32768, INT16_MAX);
+  auto getCurve = [](double i) {
+    return 65536 / (1 + std::exp(-i / 24)) - 32768;
+  };
+  // A sample takes half of the error at the middle of its interval.
+  auto getSample = [&](int i) {
+    double error = getCurve(i + 0.5) - (getCurve(i) + getCurve(i + 1)) / 2;
+    return std::min<int64_t>(std::llround(getCurve(i) + error / 2), INT16_MAX);
   };
   for (int i = 0; i < 255; ++i) {
     samples.push_back(getSample(i));
@@ -60,9 +64,11 @@ std::optional<Extents> ShortSigmoid::fitTable() const {
 Value ShortSigmoid::buildSteps(Builder &b, const Tensor &x) const {
   Value position = b.mul(widen(b, x), factor, shift);
   Value distance = b.unary<tosa::AbsOp>(position);
-  Value fraction = b.bitAnd(distance, (1 << fractionBits) - 1);
+  // Less a half, the rounding shift rounds down.
   Value index =
-      b.min(b.shiftRight(b.sub(distance, fraction), fractionBits), 255);
+      b.shiftRight(b.sub(distance, 1 << (fractionBits - 1)), fractionBits);
+  Value fraction = b.sub(distance, b.shiftLeft(index, fractionBits));
+  index = b.min(index, 255);
   // TOSA's table then has nothing to interpolate.
   Value entry =
       rescale(b, b.sub(index, 256), Multiplier(128.0), b.getI16Type());

@@ -26,6 +26,15 @@ def arithmetic(g, name, kind):
         g.check(g.op(name, inputs, result, name.title(), fusedActivationFunction=activation))
 
 
+@case("MUL", Q8)
+def dead_layer(g, name, kind):
+    """Training can leave a scale of 1e-35. LiteRT overflows there, but the sum ignores it."""
+    dead = g.op(
+        name, [g.input(kind, SHAPE), g.input(kind, SHAPE)], g.tensor(kind, (), 1e-35), "Mul"
+    )
+    g.check(g.op("ADD", [dead, g.input(kind, SHAPE)], g.tensor(kind), "Add"))
+
+
 @case("DIV", f"f32 {Q} i32", "broadcasting, fused activations")
 def divide(g, name, kind):
     for (left, right), activation in zip(PAIRS, ACTIVATIONS, strict=False):

@@ -21,9 +21,10 @@ def weights(g, kind, shape, axis=None, bits=8):
     values = g.random.integers(-highest, highest, shape, endpoint=True)
     tensor = g.constant("int8", values, scale, 0)
     g[tensor].quantization.quantizedDimension = axis or 0
-    if bits == 4:
-        nibbles = np.append(values & 15, [0] * (values.size % 2)).astype(np.uint8)
-        g[g.store(tensor, nibbles[::2] | nibbles[1::2] << 4)].type = schema.TensorType.INT4
+    if bits < 8:
+        fields = np.append(values & (2**bits - 1), np.zeros(-values.size % (8 // bits), int))
+        packed = (fields.reshape(-1, 8 // bits) << np.arange(0, 8, bits)).sum(1).astype(np.uint8)
+        g[g.store(tensor, packed)].type = getattr(schema.TensorType, f"INT{bits}")
     return tensor
 
 
@@ -104,19 +105,29 @@ def transpose_conv(g, name, kind):
 @case(
     "FULLY_CONNECTED",
     f"f32 {Q} hybrid",
-    "fused activations, kept axes, no bias; a scale for each row; i4 weights",
+    "fused activations, kept axes, no bias; a scale for each row; i4 and i2 weights",
 )
 def fully_connected(g, name, kind):
     for shape, axis, bits, keep, activation in (
         ((5, 24), None, 8, False, NONE),
         ((2, 3, 24), 0, 8, True, RELU),
         ((4, 2, 12), None, 4 if kind in ("int8", "hybrid") else 8, False, RELU6),
+        ((3, 24), 0, 2 if kind == "int8" else 8, False, NONE),
     ):
         x, w = g.input(activations(kind), shape), weights(g, kind, (10, 24), axis, bits)
         inputs = [x, w, None if keep else bias(g, x, w, 10)]
         options = {"keepNumDims": keep, "fusedActivationFunction": activation}
         g.op(name, inputs, y := g.tensor(x.kind, span=30), "FullyConnected", **options)
         g.check(y, steps=kind in QUANTISED)
+
+
+@case("FULLY_CONNECTED", "hybrid", "a scale for each block")
+def blockwise(g, name, kind):
+    w, blocks = weights(g, kind, (4, 64), bits=4), schema.BlockwiseQuantizationT()
+    blocks.scales = g.constant("f16", g.random.uniform(0.05, 0.15, (4, 2))).index
+    blocks.zeroPoints, blocks.blockSize = -1, 32
+    vars(g[w].quantization).update(scale=None, zeroPoint=None, detailsType=2, details=blocks)
+    g.check(g.op(name, [g.input("f32", (3, 64)), w, None], g.tensor("f32"), "FullyConnected"))
 
 
 @case("BATCH_MATMUL", "f32 int8 16x8 hybrid", "broadcasting, either side transposed")
