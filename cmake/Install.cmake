@@ -21,6 +21,7 @@ install(TARGETS ${libraries} EXPORT TosaCompileLibraries
 foreach(header
     lib/Formats/ReadModel.h lib/Formats/WriteFlatbuffer.h
     lib/Lowering/ApplyScale.h lib/Lowering/Patterns.h
+    lib/Offload/Timeline.h
     lib/Output/Bundle.h lib/Output/Emit.h
     lib/Placement/Cost.h
     lib/Report/Report.h

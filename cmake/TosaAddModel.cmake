@@ -2,12 +2,12 @@ include_guard(GLOBAL)
 cmake_policy(VERSION 3.20...3.25)
 
 # tosa_add_model(NAME <name> MODEL <file> [TARGET <profile>] [CONFIG <config>]
-#                [INPUT_SHAPES <shape>...] [THREADS <n>] [OPTIONS <flag>...])
+#                [INPUT_SHAPES <shape>...] [THREADS <n>] [VELA] [OPTIONS <flag>...])
 #
 # Adds the static library <name>, with the header <name>.h and the functions
 # <name>_run and so on. docs/embedding.md describes the arguments.
 function(tosa_add_model)
-  cmake_parse_arguments(PARSE_ARGV 0 arg ""
+  cmake_parse_arguments(PARSE_ARGV 0 arg "VELA"
     "NAME;MODEL;TARGET;CONFIG;THREADS" "INPUT_SHAPES;OPTIONS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "tosa_add_model: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
@@ -35,6 +35,9 @@ function(tosa_add_model)
       list(APPEND flags "--${flag}=${value}")
     endif()
   endforeach()
+  if(arg_VELA)
+    list(APPEND flags --vela)
+  endif()
   list(TRANSFORM arg_INPUT_SHAPES PREPEND --input-shape=)
 
   # The depfile names each profile and config that was read, through `extends`.

@@ -3,6 +3,7 @@
 #include "driver/Compilation.h"
 #include "driver/Console.h"
 #include "driver/Flags.h"
+#include "lib/Offload/DriverHeader.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -54,6 +55,12 @@ FailureOr<std::string> tosac::getAnswer(const Request &request,
     return listShippedConfigs(files);
   case Request::Action::ListTargets:
     return listNamedTargets(files);
+  case Request::Action::PrintDriver: {
+    FailureOr<Profile> profile = loadRequestedProfile(request, files);
+    if (failed(profile))
+      return failure();
+    return orRefuse(getPlainDriver(*profile));
+  }
   case Request::Action::PrintPipeline:
     return getPipelineText(request, files);
   case Request::Action::PrintTarget: {

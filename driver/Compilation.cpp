@@ -234,6 +234,11 @@ LogicalResult Compilation::checkResumption() const {
     return refuse(request.model + ": this machine cannot run code for " +
                   quote(profile.name) +
                   "; resume from a dump made before 'codegen'");
+  if ((options.offload == "vela" || options.offload == "check") &&
+      hasRun(Stage::Lower))
+    return refuse(request.model +
+                  ": this dump is past 'lower', too late for --vela or "
+                  "--driver; resume from an earlier one");
 
   auto warnIfLate = [&](bool isGiven, StringRef flag, Stage user) {
     if (isGiven && hasRun(user))

@@ -5,6 +5,7 @@
 #include "lib/Dialect/Interface.h"
 #include "lib/Dialect/Signature.h"
 #include "lib/Jit/Run.h"
+#include "lib/Offload/DriverCheck.h"
 #include "lib/Support/Json.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -213,6 +214,12 @@ ExitStatus tosac::compileAndRun(Compilation &compilation, OutputFiles &files) {
   FailureOr<std::vector<NpyArray>> expected = readArrays(run.expected);
   if (failed(expected))
     return ExitStatus::Refused;
+  if (!run.driver.empty())
+    if (llvm::Error error =
+            DriverCheck::loadLibrary(run.driver, compilation.profile)) {
+      (void)refuse(std::move(error));
+      return ExitStatus::Refused;
+    }
   FailureOr<ModelTensors> tensors = compileForInputs(compilation, *inputs);
   if (failed(tensors))
     return ExitStatus::Refused;
@@ -221,6 +228,7 @@ ExitStatus tosac::compileAndRun(Compilation &compilation, OutputFiles &files) {
   auto buffers = llvm::map_to_vector(*inputs, [](const NpyArray &array) {
     return ArrayRef(array.data.data(), array.data.size());
   });
+  DriverCheck check(run.tolerance.relative, run.tolerance.absolute);
   FailureOr<RunResult> result =
       runModel(compilation.module, buffers,
                {.repeat = run.repeat, .guardPages = run.guardPages});
@@ -229,7 +237,13 @@ ExitStatus tosac::compileAndRun(Compilation &compilation, OutputFiles &files) {
 
   std::string text;
   llvm::raw_string_ostream notes(text);
-  bool allMatch =
+  bool allMatch = check.getFirstDifference().empty();
+  if (!allMatch)
+    (void)refuse(run.driver + ": " + check.getFirstDifference());
+  else if (!run.driver.empty())
+    notes << run.driver << " matches in " << check.getComparisons()
+          << " layers\n";
+  allMatch &=
       handleResults(run, tensors->results, *result, *expected, files, notes);
   if (compilation.options.profile &&
       failed(printProfile(compilation.module, *result, notes)))

@@ -86,6 +86,7 @@ struct Flags {
   Text emit{this, "emit", "KIND", "tosa, flatbuffer, linalg, llvm, asm, header,\n"
             "object, shared, bundle or signature (default:\nfrom the extension of -o, else linalg)"};
   Text name{this, "name", "PREFIX", "the prefix of the C functions (default: model)"};
+  Switch vela{this, "vela", "", "compile an Ethos-U's regions with Arm's Vela"};
   Text depfile{this, "depfile", "FILE", "list the files that were read, for Make or Ninja"};
 
   Heading runHeading{this, "Running"};
@@ -93,6 +94,8 @@ struct Flags {
   List inputs{this, "input", "FILE.npy", "an input; repeat in argument order"};
   List outputs{this, "output", "FILE.npy", "save a result; repeat in result order"};
   List expected{this, "expect", "FILE.npy", "compare a result; repeat in result order"};
+  Text driver{this, "driver", "FILE.so", "call this library for the profile's C\n"
+              "functions, and compare each layer"};
   Text rtol{this, "rtol", "X", "relative tolerance of --expect (default: 0)"};
   Text atol{this, "atol", "X", "absolute tolerance of --expect (default: 0)"};
   Text repeat{this, "repeat", "N", "time N more calls"};
@@ -106,6 +109,7 @@ struct Flags {
   Switch listTargets{this, "list-targets", "", "print one target a line"};
   Switch listConfigs{this, "list-configs", "", "print one shipped config a line"};
   Switch printTarget{this, "print-target", "", "print the resolved profile as JSON"};
+  Switch printDriver{this, "print-driver", "", "print the profile's C functions in plain C"};
   Switch printPipeline{this, "print-pipeline", "", "print the passes, for tosa-compile-opt"};
   Switch printKernels{this, "print-kernels", "", "print each kernel's plan to standard error"};
 
@@ -274,6 +278,7 @@ private:
         {&flags.compare, Compare},
         {&flags.listConfigs, ListConfigs},
         {&flags.listTargets, ListTargets},
+        {&flags.printDriver, PrintDriver},
         {&flags.printPipeline, PrintPipeline},
         {&flags.printTarget, PrintTarget}};
     for (auto [flag, action] : actions) {
@@ -281,7 +286,8 @@ private:
         request.action = action;
       exclude(*flag,
               {&flags.compare, &flags.listConfigs, &flags.listTargets,
-               &flags.printPipeline, &flags.printTarget, &flags.run},
+               &flags.printDriver, &flags.printPipeline, &flags.printTarget,
+               &flags.run},
               "run tosa-compile once for each");
     }
     request.compare = flags.compare.values();
@@ -307,6 +313,10 @@ private:
     request.options.threads = readCount(flags.threads, 1024, 1);
     request.options.profile = flags.profile;
     request.runnable = flags.runnable || flags.run;
+    request.options.offload = flags.vela               ? "vela"
+                              : flags.driver.isGiven() ? "check"
+                              : request.runnable       ? "cpu"
+                                                       : "";
     request.options.printKernels = flags.printKernels;
     for (const std::string &text : flags.inputShapes)
       request.options.inputShapes.push_back(readShape(text));
@@ -323,7 +333,8 @@ private:
           .tolerance = {readTolerance(flags.rtol), readTolerance(flags.atol)},
           .repeat = readCount(flags.repeat, 10'000'000,
                               flags.profile ? callsToProfile : 0),
-          .guardPages = flags.guardPages};
+          .guardPages = flags.guardPages,
+          .driver = flags.driver};
   }
 
   const EmitInfo *findEmitKind(StringRef name) {
@@ -393,7 +404,8 @@ private:
   void checkCombinations() {
     for (const Flags::Text *flag :
          {&flags.target, &flags.config, &flags.entry, &flags.output,
-          &flags.name, &flags.depfile, &flags.compileTo, &flags.compileFrom})
+          &flags.name, &flags.depfile, &flags.driver, &flags.compileTo,
+          &flags.compileFrom})
       if (flag->isGiven() && flag->empty())
         fail(spell(*flag) + " is empty; give it a value, or remove it");
     for (const Flags::List *flag :
@@ -402,9 +414,11 @@ private:
       if (llvm::is_contained(*flag, ""))
         fail(spell(*flag) + " is empty; give it a value, or remove it");
 
-    require(flags.run, {&flags.inputs, &flags.outputs, &flags.expected,
-                        &flags.repeat, &flags.profile, &flags.guardPages});
-    require(flags.expected, {&flags.rtol, &flags.atol});
+    require(flags.run,
+            {&flags.inputs, &flags.outputs, &flags.expected, &flags.repeat,
+             &flags.profile, &flags.guardPages, &flags.driver});
+    if (!flags.driver.isGiven())
+      require(flags.expected, {&flags.rtol, &flags.atol});
     require(flags.output, {&flags.depfile});
     exclude(flags.run, {&flags.output},
             "save results with --output=FILE.npy, and code in another run");
@@ -412,6 +426,13 @@ private:
             "run tosa-compile once for each");
     exclude(flags.compileTo, {&flags.emit},
             "a dump is always MLIR, so remove one of them");
+    exclude(flags.driver, {&flags.repeat, &flags.profile},
+            "each layer is computed twice, so a time would mean nothing");
+    exclude(flags.vela, {&flags.run, &flags.runnable, &flags.compare},
+            "only firmware for the chip can use it, so remove one of them");
+    if (flags.vela && request.emit && request.emit->stage < Stage::Lower)
+      fail("--vela has no effect on --emit=" + request.emit->name +
+           "; use --emit=object, or remove --vela");
     exclude(flags.compare, {&flags.target}, "add that target to the list");
     exclude(flags.compare,
             {&flags.emit, &flags.compileTo, &flags.compileFrom, &flags.depfile},

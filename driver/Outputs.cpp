@@ -5,10 +5,13 @@
 #include "driver/Linker.h"
 #include "lib/Dialect/Signature.h"
 #include "lib/Formats/WriteFlatbuffer.h"
+#include "lib/Offload/Contract.h"
 #include "lib/Output/Bundle.h"
 #include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
 #include "lib/Placement/Placement.h"
+#include "lib/Support/Json.h"
+#include "lib/Target/Driver/Driver.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -54,7 +57,8 @@ static LogicalResult emitFlatbuffer(ModuleOp module, raw_ostream &os) {
   return bytes;
 }
 
-static LogicalResult emitSignature(const Compilation &compilation, raw_ostream &os) {
+static LogicalResult emitSignature(const Compilation &compilation,
+                                   raw_ostream &os) {
   ModuleOp module = compilation.module;
   llvm::json::Value description = nullptr;
   if (compilation.hasRun(Stage::Codegen)) {
@@ -138,7 +142,8 @@ LogicalResult tosac::addCompiledOutput(Compilation &compilation,
   const Request &request = compilation.request;
   // Any kind of MLIR text serves for a dump.
   EmitKind kind = request.emit ? request.emit->kind : EmitKind::Linalg;
-  bool isReady = kind == EmitKind::Signature && compilation.hasRun(Stage::Import);
+  bool isReady =
+      kind == EmitKind::Signature && compilation.hasRun(Stage::Import);
   FailureOr<size_t> end = getRequestedEnd(request, compilation.config);
   if (failed(end) || (!isReady && failed(compilation.runTo(*end))))
     return failure();
@@ -146,6 +151,12 @@ LogicalResult tosac::addCompiledOutput(Compilation &compilation,
   if (kind == EmitKind::Bundle)
     return addBundle(compilation, files);
   bool needsLLVM = request.emit && request.emit->stage == Stage::Codegen;
+  auto isEthosU = [](const Unit &unit) { return !getVelaFlags(unit).empty(); };
+  if (needsLLVM && !request.runnable &&
+      !marks::driverAlignment.get(compilation.module) &&
+      llvm::any_of(compilation.profile.units, isEthosU))
+    warn("this code runs on the CPU alone; add --vela to use the NPU of " +
+         quote(compilation.profile.name));
   setActivity(needsLLVM ? "generating machine code" : "printing the result");
   if (failed(addFile(compilation, kind, request.output, files)))
     return failure();
@@ -181,13 +192,16 @@ LogicalResult tosac::addReport(Compilation &compilation, OutputFiles &files) {
 
   // --run may have compiled for another CPU than the target's.
   if (!request.run && !compilation.report->footprint &&
-      (compilation.hasRun(Stage::Codegen) || isSizedForCpu(compilation))) {
+      (compilation.hasRun(Stage::Codegen) || isSizedForCpu(compilation) ||
+       compilation.options.offload == "vela")) {
     if (failed(compilation.runThrough(Stage::Codegen)))
       return failure();
     setActivity("measuring the code");
     if (failed(emitMeasuredObject(compilation, llvm::nulls())))
       return failure();
   }
+  if (compilation.options.offload == "vela")
+    fillMemoriesFromFootprint(*compilation.report, compilation.module);
   std::string text;
   llvm::raw_string_ostream os(text);
   printReport(*compilation.report, request.reportFormat, os);

@@ -110,6 +110,8 @@ Error tosac::declarePaths(const Request &request, OutputFiles &files) {
   if (!request.model.empty())
     files.protect("the model", request.model);
   files.protect("a file of flags", request.flagFiles);
+  if (request.run && !request.run->driver.empty())
+    files.protect("--driver", request.run->driver);
   files.protect("--load-pass-plugin", request.plugins);
   auto claim = [&](StringRef role, StringRef path) {
     if (!path.empty() && path != "-")

@@ -64,6 +64,8 @@ struct RunRequest {
   Tolerance tolerance;
   unsigned repeat = 0;
   bool guardPages = false;
+  /// A library of the profile's C functions.
+  std::string driver;
 };
 
 /// A string that is empty was not given.
@@ -74,6 +76,7 @@ struct Request {
     Help,
     ListConfigs,
     ListTargets,
+    PrintDriver,
     PrintPipeline,
     PrintTarget,
     Version,

@@ -11,5 +11,5 @@ tosac_add_library(Pipelines
     Registration.cpp
     RewriteStage.cpp
   LINK
-    TosacCodegen TosacFormats TosacImport TosacKernels TosacLowering
+    TosacCodegen TosacFormats TosacImport TosacKernels TosacLowering TosacOffload
     TosacPlacement TosacReport TosacRewrite TosacOutput TosacJit TosacSupport TosacTarget)

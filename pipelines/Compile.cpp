@@ -42,6 +42,8 @@ std::string tosac::getPassText(const ConfigStep &step,
     set("input-shapes", formatInputShapes(options.inputShapes));
     set("cut", llvm::join(options.cut, ","));
   }
+  if (step.getStage() == Stage::Lower)
+    set("offload", options.offload);
   if (step.getStage() == Stage::Codegen) {
     set("name", options.name);
     set("threads", options.threads == 1 ? "" : llvm::utostr(options.threads));

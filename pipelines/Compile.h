@@ -36,6 +36,10 @@ struct CompileOptions {
   bool printKernels = false;
   /// The names of the tensors that become the outputs; empty keeps the model's.
   std::vector<std::string> cut;
+  /// Who runs the regions. Empty calls the drivers that the profile names;
+  /// "vela" adds Ethos-U regions; "cpu" leaves all of them to the CPU; "check"
+  /// computes each layer both ways.
+  std::string offload;
 };
 
 /// Runs `config` for `profile`, from a model as it was read to the end of

@@ -1,9 +1,15 @@
 #include "lib/Lowering/Passes.h"
+#include "lib/Offload/Passes.h"
 #include "pipelines/Stages.h"
 
 using namespace mlir;
 
 void tosac::buildLowerStage(OpPassManager &pm) {
+  buildLowerStage(pm, LowerOptions());
+}
+
+void tosac::buildLowerStage(OpPassManager &pm, const LowerOptions &options) {
+  pm.addPass(createOffloadRegionsPass({.mode = options.offload}));
   pm.addPass(createLowerOpsPass());
   pm.addPass(createExpandApplyScalePass({.onlyIfEarly = true}));
   pm.addPass(createFoldLoweredPass());

@@ -5,6 +5,7 @@
 #include "lib/Import/Passes.h"
 #include "lib/Kernels/Passes.h"
 #include "lib/Lowering/Passes.h"
+#include "lib/Offload/Passes.h"
 #include "lib/Placement/Passes.h"
 #include "lib/Rewrite/Passes.h"
 #include "lib/Target/Passes.h"
@@ -63,6 +64,7 @@ void tosac::registerPasses() {
   registerRewritePasses();
   registerPassOfEachRewrite();
   registerPlacementPasses();
+  registerOffloadPasses();
   registerLoweringPasses();
   registerKernelsPasses();
   registerCodegenPasses();
@@ -73,7 +75,11 @@ void tosac::registerPasses() {
   PassPipelineRegistration<RewriteOptions>("tosac-rewrite", "The rewrite stage",
                                            buildRewriteStage);
   PassPipelineRegistration<>("tosac-place", "The place stage", buildPlaceStage);
-  PassPipelineRegistration<>("tosac-lower", "The lower stage", buildLowerStage);
+  PassPipelineRegistration<LowerOptions>(
+      "tosac-lower", "The lower stage",
+      [](OpPassManager &pm, const LowerOptions &options) {
+        buildLowerStage(pm, options);
+      });
   PassPipelineRegistration<CodegenOptions>("tosac-codegen", "The codegen stage",
                                            buildCodegenStage);
 }

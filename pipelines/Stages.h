@@ -26,6 +26,13 @@ struct RewriteOptions : mlir::PassPipelineOptions<RewriteOptions> {
                         llvm::cl::init(true)};
 };
 
+struct LowerOptions : mlir::PassPipelineOptions<LowerOptions> {
+  Option<std::string> offload{
+      *this, "offload",
+      llvm::cl::desc("Who runs the regions: drivers, vela, check or cpu"),
+      llvm::cl::init("drivers")};
+};
+
 struct CodegenOptions : mlir::PassPipelineOptions<CodegenOptions> {
   Option<bool> kernels{
       *this, "kernels",
@@ -53,7 +60,8 @@ void buildRewriteStage(mlir::OpPassManager &pm, const RewriteOptions &options);
 /// Moves each unit's regions into private functions that name the unit.
 void buildPlaceStage(mlir::OpPassManager &pm);
 
-/// From TOSA to Linalg on tensors.
+/// From TOSA to calls of the units' drivers, and to Linalg on tensors.
+void buildLowerStage(mlir::OpPassManager &pm, const LowerOptions &options);
 void buildLowerStage(mlir::OpPassManager &pm);
 
 /// From Linalg to the LLVM dialect, with the C interface and one arena.

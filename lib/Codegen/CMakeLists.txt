@@ -20,5 +20,5 @@ tosac_add_library(Codegen
     TimeSteps.cpp
     UpdateChains.cpp
   LINK
-    TosacDialect TosacKernels TosacLowering TosacSupport TosacTarget
-    TosacTosa)
+    TosacDialect TosacKernels TosacLowering TosacOffload TosacSupport
+    TosacTarget TosacTosa)

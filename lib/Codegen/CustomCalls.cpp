@@ -2,9 +2,12 @@
 //
 //   int <name>_custom_<operator>(attributes, attribute_bytes, in..., out...)
 //   int <name>_run_region(region, inputs[], outputs[])
+//
+// or to a routine that lib/Offload has generated.
 
 #include "lib/Codegen/Bufferize.h"
 #include "lib/Codegen/Buffers.h"
+#include "lib/Offload/Contract.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -46,13 +49,16 @@ class CustomCallBuilder {
 public:
   CustomCallBuilder(ModuleOp module, ConstantPool &pool,
                     ModelInterface &interface)
-      : module(module), pool(pool), interface(interface),
+      : module(module), pool(pool), interface(interface), moduleSymbols(module),
         builder(module.getContext()),
         pointerType(builder.getType<LLVM::LLVMPointerType>()) {}
 
   LogicalResult lower(tosa::CustomOp op);
+  void reserveDriverState();
 
 private:
+  void callUser(tosa::CustomOp op, std::optional<int> region,
+                ValueRange arguments);
   SmallVector<Value> getAttributeArguments(tosa::CustomOp op);
   func::FuncOp declareCustomFunction(tosa::CustomOp op, TypeRange arguments);
   func::FuncOp defineRegionCaller(tosa::CustomOp op, int region,
@@ -61,6 +67,7 @@ private:
   ModuleOp module;
   ConstantPool &pool;
   ModelInterface &interface;
+  SymbolTable moduleSymbols;
   OpBuilder builder;
   Type pointerType;
   func::FuncOp runRegion;
@@ -133,6 +140,33 @@ func::FuncOp CustomCallBuilder::defineRegionCaller(tosa::CustomOp op,
   return caller;
 }
 
+void CustomCallBuilder::reserveDriverState() {
+  auto init = moduleSymbols.lookup<func::FuncOp>(interface.getInitSymbol());
+  Location loc = init.getLoc();
+  builder.setInsertionPoint(init.front().getTerminator());
+  Value state =
+      advancePointer(builder, loc, init.getArgument(0), interface.stateBytes);
+  LLVM::StoreOp::create(builder, loc,
+                        LLVM::ZeroOp::create(builder, loc, pointerType), state);
+  interface.arenaBytes += driverStateBytes;
+}
+
+void CustomCallBuilder::callUser(tosa::CustomOp op, std::optional<int> region,
+                                 ValueRange arguments) {
+  Location loc = op.getLoc();
+  TypeRange types = arguments.getTypes();
+  func::FuncOp callee = region ? defineRegionCaller(op, *region, types)
+                               : declareCustomFunction(op, types);
+  Value status =
+      func::CallOp::create(builder, loc, callee, arguments).getResult(0);
+  Value zero = arith::ConstantIntOp::create(builder, loc, status.getType(), 0);
+  cf::AssertOp::create(
+      builder, loc,
+      arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, status,
+                            zero),
+      (region ? runRegion : callee).getName().str() + " did not return 0");
+}
+
 LogicalResult CustomCallBuilder::lower(tosa::CustomOp op) {
   Location loc = op.getLoc();
   for (TypeRange types :
@@ -149,8 +183,15 @@ LogicalResult CustomCallBuilder::lower(tosa::CustomOp op) {
   int region = 0;
   bool isRegion = op.getDomainName() == regionDomain &&
                   llvm::to_integer(op.getOperatorName(), region, 10);
+  LLVM::LLVMFuncOp routine;
+  if (op.getDomainName() == routineDomain && marks::driverAlignment.get(module))
+    routine = moduleSymbols.lookup<LLVM::LLVMFuncOp>(op.getOperatorName());
   SmallVector<Value> arguments;
-  if (!isRegion)
+  if (routine)
+    arguments = {advancePointer(
+        builder, loc, op->getParentOfType<func::FuncOp>().getArgument(0),
+        interface.stateBytes)};
+  else if (!isRegion)
     arguments = getAttributeArguments(op);
   for (Value input : op.getOperands()) {
     Value buffer = bufferization::ToBufferOp::create(
@@ -165,17 +206,10 @@ LogicalResult CustomCallBuilder::lower(tosa::CustomOp op) {
     arguments.push_back(getAddress(builder, loc, outputs.back()));
   }
 
-  TypeRange types = ValueRange(arguments).getTypes();
-  func::FuncOp callee = isRegion ? defineRegionCaller(op, region, types)
-                                 : declareCustomFunction(op, types);
-  Value status =
-      func::CallOp::create(builder, loc, callee, arguments).getResult(0);
-  Value zero = arith::ConstantIntOp::create(builder, loc, status.getType(), 0);
-  cf::AssertOp::create(
-      builder, loc,
-      arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::eq, status,
-                            zero),
-      (isRegion ? runRegion : callee).getName().str() + " did not return 0");
+  if (routine)
+    LLVM::CallOp::create(builder, loc, routine, arguments);
+  else
+    callUser(op, isRegion ? std::optional(region) : std::nullopt, arguments);
   for (auto [result, buffer] : llvm::zip(op.getResults(), outputs))
     result.replaceAllUsesWith(
         adoptBuffer(builder, loc, buffer, /*writable=*/true));
@@ -186,6 +220,8 @@ LogicalResult CustomCallBuilder::lower(tosa::CustomOp op) {
 LogicalResult tosac::lowerCustomOps(func::FuncOp run, ConstantPool &pool,
                                     ModelInterface &interface) {
   CustomCallBuilder calls(run->getParentOfType<ModuleOp>(), pool, interface);
+  if (marks::driverAlignment.get(run->getParentOp()))
+    calls.reserveDriverState();
   WalkResult walk =
       run.walk([&](tosa::CustomOp op) { return WalkResult(calls.lower(op)); });
   return failure(walk.wasInterrupted());

@@ -3,6 +3,7 @@
 
 #include "lib/Jit/CompiledModel.h"
 
+#include "lib/Offload/DriverCheck.h"
 #include "lib/Output/MachineModule.h"
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -92,7 +93,8 @@ llvm::Error CompiledModel::link(SmallVector<char, 0> object) {
 
 FailureOr<CompiledModel> CompiledModel::load(ModuleOp module,
                                              StepObserver observer) {
-  FailureOr<MachineModule> machine = MachineModule::create(module, MachineModule::Loader::Jit);
+  FailureOr<MachineModule> machine =
+      MachineModule::create(module, MachineModule::Loader::Jit);
   if (failed(machine) || failed(checkRunnable(*machine, module.getLoc())) ||
       failed(machine->addPackedFunctions()))
     return failure();
@@ -102,6 +104,7 @@ FailureOr<CompiledModel> CompiledModel::load(ModuleOp module,
   llvm::Function *hook = machine->getIR().getFunction(stepHookName);
   if (hook && hook->isDeclaration())
     defineStepHook(*hook, model.observer.get());
+  connectLayerChecks(machine->getIR());
 
   FailureOr<SmallVector<char, 0>> object =
       machine->generate(llvm::CodeGenFileType::ObjectFile);

@@ -3,6 +3,7 @@
 #include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
 namespace tosac {
@@ -52,8 +53,12 @@ struct VerifyLoweredPass
 
     SmallVector<Operation *> leftovers;
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      // The routines that call a driver are lowered already.
+      if (isa<LLVM::LLVMFuncOp>(op))
+        return WalkResult::skip();
       if (!isPromisedByLower(op, *profile))
         leftovers.push_back(op);
+      return WalkResult::advance();
     });
     if (leftovers.empty())
       return markAllAnalysesPreserved();

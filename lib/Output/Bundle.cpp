@@ -6,6 +6,7 @@
 #include "lib/Output/Emit.h"
 #include "lib/Output/Recognize.h"
 #include "lib/Placement/Placement.h"
+#include "lib/Target/Driver/Driver.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -90,6 +91,10 @@ tosac::buildBundle(ModuleOp module, function_ref<LogicalResult()> compile) {
         {"unit", region.unit},
         {"inputs", describeTensors(TypeRange(function.getArgumentTypes()))},
         {"outputs", describeTensors(TypeRange(function.getResultTypes()))}});
+    if (const Unit *unit = profile->findUnit(region.unit);
+        unit && !getVelaFlags(*unit).empty())
+      described.back().getAsObject()->insert(
+          {"vela_flags", json::Array(getVelaFlags(*unit))});
     regions.push_back(function);
   }
   replaceRegionCalls(module, regions);

@@ -1,4 +1,5 @@
 #include "lib/Dialect/Interface.h"
+#include "lib/Offload/DriverHeader.h"
 #include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
 #include "lib/Output/Recognize.h"
@@ -88,7 +89,8 @@ static std::string formatScale(double scale) {
   return formatv("{0}", llvm::format(isFloat ? "%#.9gf" : "%#.17g", scale));
 }
 
-static void printQuantisationMacros(StringRef define, const Quantisation &values,
+static void printQuantisationMacros(StringRef define,
+                                    const Quantisation &values,
                                     raw_ostream &os) {
   if (!values.axis) {
     os << define << "_SCALE " << formatScale(values.scales.front()) << "\n"
@@ -183,6 +185,7 @@ LogicalResult tosac::emitHeader(ModuleOp module, raw_ostream &os) {
   os << "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
   printModelFunctions(*model, os);
   printUserFunctions(*model, os);
+  printDriverHeader(module, *model, *profile, os);
   os << "#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
   return success();
 }

@@ -7,4 +7,5 @@ tosac_add_library(Report
     Report.cpp
     Sections.cpp
     Text.cpp
-  LINK TosacPlacement TosacRewrite TosacOutput TosacTarget)
+    Tiles.cpp
+  LINK TosacOffload TosacPlacement TosacRewrite TosacOutput TosacTarget)

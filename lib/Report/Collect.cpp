@@ -1,6 +1,7 @@
 #include "lib/Report/Report.h"
 
 #include "lib/Placement/Estimate.h"
+#include "lib/Target/Cost/Roofline.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/IR/Location.h"
@@ -99,8 +100,22 @@ Report collectReport(ModuleOp module, StringRef modelName) {
   report.description = profile->description;
   Placement placement = getPlacement(module, *profile);
   report.cost = estimateCost(placement, *profile);
+  report.tiledLayers = simulateTiles(placement, *profile, report.cost);
   collectPlacement(placement, *profile, report);
   return report;
+}
+
+void fillMemoriesFromFootprint(Report &report, ModuleOp module) {
+  const Profile *profile = getTargetProfile(module);
+  std::vector<MemoryUse> &uses = report.cost.memories;
+  if (!profile || uses.empty())
+    return;
+  for (MemoryUse &use : uses)
+    use.usedBytes = 0;
+  // The arena is one block, so it cannot spill.
+  uses.front().usedBytes = report.footprint->getRamBytes();
+  uses[getWeightMemory(*profile) - profile->memories.data()].usedBytes +=
+      report.footprint->getFlashBytes();
 }
 
 } // namespace tosac

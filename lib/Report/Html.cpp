@@ -4,6 +4,7 @@
 #include "lib/Report/Figures.h"
 #include "lib/Report/Printers.h"
 #include "lib/Report/Sections.h"
+#include "lib/Report/Tiles.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -82,6 +83,13 @@ public:
     drawMemory(*report, os);
   }
 
+  void addTimeline() {
+    os << "<h2 id='timeline'>Engine and transfers, estimated</h2>\n";
+    addLine("A gap in the engine's lane is a wait for a transfer. Click a "
+            "layer to find it in the graph.");
+    drawTimeline(*report, os);
+  }
+
   void addGraph() {
     os << "<h2 id='graph'>Graph, with estimates</h2>\n";
     addLegend("Ops run from top to bottom. A small dot is fused into an op "
@@ -154,6 +162,8 @@ void printHtml(const Report &report, llvm::raw_ostream &os) {
   page.addSection(listCostliest(report));
   if (!report.ops.empty()) {
     page.addMemory();
+    if (!report.tiledLayers.empty())
+      page.addTimeline();
     page.addGraph();
   }
   for (const Section &section : listDecisions(report))

@@ -2,6 +2,8 @@
 
 #include "lib/Report/Printers.h"
 
+#include "lib/Report/Tiles.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -169,6 +171,9 @@ private:
          [&](size_t index) { printRegion(report, index); });
     list("ops", llvm::seq(report.ops.size()),
          [&](size_t index) { printOp(report, index); });
+    if (!report.tiledLayers.empty())
+      list("tiles", report.tiledLayers,
+           [&](const TiledLayer &item) { printTiledLayer(item, json); });
   }
 
   llvm::json::OStream json;

@@ -4,6 +4,7 @@
 #ifndef TOSAC_LIB_REPORT_REPORT_H
 #define TOSAC_LIB_REPORT_REPORT_H
 
+#include "lib/Offload/Timeline.h"
 #include "lib/Output/Emit.h"
 #include "lib/Placement/Cost.h"
 #include "lib/Rewrite/Decisions.h"
@@ -65,12 +66,18 @@ struct Report {
   Cost cost;
   /// For the caller to set, where machine code was made.
   std::optional<Footprint> footprint;
+  /// In execution order.
+  std::vector<TiledLayer> tiledLayers;
 
   bool hasAccelerator() const { return !units.empty() && !units[0].isCpu; }
 };
 
 /// Describes a module as the place stage left it. It must carry a profile.
 Report collectReport(mlir::ModuleOp module, llvm::StringRef modelName);
+
+/// For a report whose `footprint` holds the units' share too: puts it in place
+/// of the estimates of what each memory holds.
+void fillMemoriesFromFootprint(Report &report, mlir::ModuleOp module);
 
 enum class ReportFormat { Text, Json, Html };
 

@@ -1,5 +1,7 @@
 #include "lib/Report/Sections.h"
 
+#include "lib/Report/Tiles.h"
+
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -221,7 +223,9 @@ static Section summarizePlacement(const Report &report) {
   Missed rest{"more, listed below."};
   for (const Missed &missed : rankMissed(report)) {
     if (section.lines.size() < shown)
-      section.lines.push_back(formatv("{0}; {1} of the cycles", missed.describe(), formatShare(missed.cycles, report.cost.cycles)));
+      section.lines.push_back(
+          formatv("{0}; {1} of the cycles", missed.describe(),
+                  formatShare(missed.cycles, report.cost.cycles)));
     else
       rest.count += missed.count;
   }
@@ -362,12 +366,14 @@ static Section listRegions(const Report &report) {
 }
 
 static Section listMissed(const Report &report) {
-  Section section = makeOpSection("Ops on the CPU", {number("estimated cycles")});
+  Section section =
+      makeOpSection("Ops on the CPU", {number("estimated cycles")});
   for (size_t index : rankByCycles(report)) {
     const Report::Op &op = report.ops[index];
     if (!missedUnits(op, report))
       continue;
-    Row &row = section.rows.emplace_back(makeOpRow(report, index, formatCount(report.cost.ops[index].cycles)));
+    Row &row = section.rows.emplace_back(
+        makeOpRow(report, index, formatCount(report.cost.ops[index].cycles)));
     llvm::append_range(row.notes, llvm::map_range(op.violations, withPointer));
     if (row.notes.empty())
       row.notes = {op.reason};
@@ -376,7 +382,8 @@ static Section listMissed(const Report &report) {
 }
 
 std::vector<Section> listDecisions(const Report &report) {
-  return {listCandidates(report), listRegions(report), listMissed(report)};
+  return {listCandidates(report), listRegions(report), listTiles(report),
+          listMissed(report)};
 }
 
 Section listOps(const Report &report) {
@@ -453,8 +460,7 @@ Section compare(llvm::ArrayRef<Comparison> rows) {
     // An accelerator that gets nothing needs explaining.
     if (std::vector<Missed> missed = rankMissed(report);
         report.regions.empty() && !missed.empty())
-      section.rows.back().notes = {
-          missed[0].describe()};
+      section.rows.back().notes = {missed[0].describe()};
     for (std::string line :
          llvm::map_range(cost.assumptions, describeAssumption))
       if (!llvm::is_contained(section.lines, line))

@@ -4,6 +4,9 @@ tosac_add_library(Target
     Cost/Roofline.cpp
     Cost/Sizes.cpp
     InstructionSet.cpp
+    Driver/Call.cpp
+    Driver/Driver.cpp
+    Driver/Tile.cpp
     Legality/Goal.cpp
     Legality/Legality.cpp
     Legality/Operators.cpp

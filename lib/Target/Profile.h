@@ -14,6 +14,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,6 +61,9 @@ struct Rates {
   double opCycles = 0;
 };
 
+struct CallRule;
+struct UnitDriver;
+
 /// One way in which a unit takes an op. Every part must hold.
 struct OpRule {
   /// The name of the op that the rule is for.
@@ -80,6 +84,8 @@ struct OpRule {
   std::vector<std::string> fusesInputs;
   Rates rates;
   std::string pointer;
+  /// Null unless the rule names a C function.
+  std::shared_ptr<const CallRule> call;
 };
 
 /// One engine of an accelerator.
@@ -97,6 +103,8 @@ struct Unit {
   /// Whether weights are entropy-coded in memory.
   bool compressesWeights = false;
   std::string pointer;
+  /// Null unless its rules have calls, or Vela compiles for it.
+  std::shared_ptr<const UnitDriver> driver;
 };
 
 struct Memory {

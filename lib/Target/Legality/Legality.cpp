@@ -1,6 +1,7 @@
 #include "lib/Target/Legality/Legality.h"
 
 #include "lib/Support/Constants.h"
+#include "lib/Target/Driver/Call.h"
 #include "lib/Target/Legality/Operators.h"
 #include "lib/Target/Legality/Properties.h"
 #include "lib/Tosa/TypeRules.h"
@@ -219,13 +220,15 @@ void Findings::checkRule(const OpRule &rule) {
       add(Kind::Constant, operand, "computed at run time", "a constant",
           rule.pointer + "/constant/" + Twine(index));
   checkLimits(rule.limits);
-  if (rule.followedBy.empty())
-    return;
   Operation *user = getOnlyUser(op);
-  if (!user || !llvm::is_contained(rule.followedBy, getOperatorName(user)))
+  if (!rule.followedBy.empty() &&
+      (!user || !llvm::is_contained(rule.followedBy, getOperatorName(user))))
     add(Kind::Neighbour, "the next op",
         user ? getOperatorName(user) : "not a single op",
         joinAlternatives(rule.followedBy), rule.pointer + "/followed_by");
+  if (rule.call && violations.empty())
+    if (std::optional<FailedLimit> obstacle = findCallObstacle(unit, rule, op))
+      violations.push_back(std::move(*obstacle));
 }
 
 /// Judges `op` by the unit's rules for its own name, which must exist. `host`
@@ -410,6 +413,8 @@ SmallVector<Operation *> getFusedOps(const OpRule &rule, Operation *op) {
     chain.push_back(next);
     next = getOnlyUser(next);
   }
+  if (rule.call)
+    chain.truncate(countCallable(rule, op, chain));
   return chain;
 }
 
@@ -418,7 +423,8 @@ SmallVector<Operation *> getFusedInputs(const OpRule &rule, Operation *op) {
   for (Value operand : op->getOperands())
     if (Operation *source = operand.getDefiningOp();
         source && getOnlyUser(source) &&
-        llvm::is_contained(rule.fusesInputs, getOperatorName(source)))
+        llvm::is_contained(rule.fusesInputs, getOperatorName(source)) &&
+        (!rule.call || isCallableInput(rule, op, source)))
       inputs.push_back(source);
   return inputs;
 }

@@ -1,5 +1,6 @@
 #include "lib/Target/Profile/ProfileReader.h"
 
+#include "lib/Target/Driver/Driver.h"
 #include "lib/Target/Legality/Operators.h"
 #include "lib/Target/Legality/Properties.h"
 #include "lib/Target/Profile/CodegenReader.h"
@@ -226,7 +227,8 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
   rule.pointer = pointer;
   if (!object(&value,
               withRateKeys({"types", "constant", "limits", "followed_by",
-                            "fuses", "fuses_inputs", "only_fused"})))
+                            "fuses", "fuses_inputs", "only_fused", "call",
+                            "weight_layout", "scratch"})))
     return rule;
   for (const Json &types : readNonEmptyArray(value.find("types")))
     rule.types.push_back(readTypes(types, op));
@@ -255,8 +257,9 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
 Unit ProfileReader::readUnit(const Json &value, size_t index) {
   Unit unit;
   unit.pointer = "/units/" + std::to_string(index);
-  if (!object(&value, withRateKeys({"name", "ops", "limits", "launch_cycles",
-                                    "compresses_weights"})))
+  if (!object(&value,
+              withRateKeys({"name", "ops", "limits", "launch_cycles",
+                            "compresses_weights", "alignment", "scratchpad"})))
     return unit;
   unit.name = readName(require(value, "name"));
   unit.limits = readLimits(value.find("limits"), unit.pointer, "");
@@ -345,6 +348,7 @@ Profile ProfileReader::read(const Json &document) {
   profile.clockHz = number(document.find("clock_hz"), 1, largestRate);
   for (const Json &memory : array(document.find("memories")))
     profile.memories.push_back(readMemory(memory));
+  readDrivers(document, *this, profile);
   readCpu(document, profile);
   checkNamesDiffer(array(document.find("units")), profile.fallback);
   checkNamesDiffer(array(document.find("memories")));
@@ -356,10 +360,11 @@ Profile ProfileReader::read(const Json &document) {
 llvm::Error checkProfileOutline(const Json &document) {
   JsonReader reader;
   reader.version(document, newestProfileSchema);
-  reader.object(&document, {"$schema", "schema", "name", "description",
-                            "sources", "extends", "detect", "tosa", "units",
-                            "rewrites", "apply_scale", "clock_hz", "memories",
-                            "fallback", "pipeline", "codegen", "cpu_rates"});
+  reader.object(&document,
+                {"$schema", "schema", "name", "description", "sources",
+                 "extends", "detect", "tosa", "units", "rewrites",
+                 "apply_scale", "clock_hz", "memories", "fallback", "pipeline",
+                 "codegen", "cpu_rates", "vela"});
   reader.string(document.find("$schema"));
   return reader.takeError();
 }
