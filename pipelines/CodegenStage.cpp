@@ -11,6 +11,7 @@ void tosac::buildCodegenStage(OpPassManager &pm,
   if (options.kernels)
     pm.addPass(createFitArenaPass({.size = options.size,
                                    .threads = options.threads,
+                                   .ports = options.portsInArena,
                                    .printPlans = options.printKernels}));
   // Kernels have expanded theirs in fewer instructions.
   pm.addPass(createExpandApplyScalePass());
@@ -21,7 +22,7 @@ void tosac::buildCodegenStage(OpPassManager &pm,
   // Before the plan, while distinct buffers are still distinct allocations.
   pm.addPass(
       createLowerToLoopsPass({.vectorize = options.kernels && !options.size}));
-  pm.addPass(createPlanArenaPass());
+  pm.addPass(createPlanArenaPass({.ports = options.portsInArena}));
   pm.addPass(createLowerLaunchesPass());
 
   pm.addPass(createLowerBuffersPass());

@@ -33,7 +33,7 @@ static std::vector<StringRef> getConfigurableOptions(Stage stage) {
   if (stage == Stage::Rewrite)
     return {"optional"};
   if (stage == Stage::Codegen)
-    return {"kernels", "size"};
+    return {"kernels", "size", "ports-in-arena"};
   return {};
 }
 

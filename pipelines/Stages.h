@@ -47,6 +47,9 @@ struct CodegenOptions : mlir::PassPipelineOptions<CodegenOptions> {
                            llvm::cl::desc("Prefix of the C functions"),
                            llvm::cl::init("model")};
   Option<bool> profile{*this, "profile", llvm::cl::desc("Time each kernel")};
+  Option<bool> portsInArena{
+      *this, "ports-in-arena",
+      llvm::cl::desc("Leave room in the arena for the inputs and outputs")};
   Option<bool> printKernels{*this, "print-kernels",
                             llvm::cl::desc("Print each kernel's plan")};
 };

@@ -53,19 +53,25 @@ static void decomposeTensorOps(func::FuncOp entry) {
   walkAndApplyPatterns(entry, std::move(patterns));
 }
 
-/// Ops that share a `tensor.empty` would form one alias set, which costs
-/// upstream's analysis quadratic time and ties their buffers together.
-static void unshareEmptyTensors(func::FuncOp entry) {
-  SmallVector<tensor::EmptyOp> shared;
-  entry.walk([&](tensor::EmptyOp empty) {
-    if (!empty->hasOneUse())
-      shared.push_back(empty);
+/// Gives each use its own copy of `op`. Upstream's analysis visits every use of
+/// a tensor for each one, which takes quadratic time.
+static void copyForEachUse(Operation *op) {
+  if (op->hasOneUse())
+    return;
+  for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+    use.set(OpBuilder(use.getOwner()).clone(*op)->getResult(0));
+  op->erase();
+}
+
+/// Ops that share a `tensor.empty` would also have their buffers tied together.
+static void unshareSources(func::FuncOp run) {
+  SmallVector<Operation *> sources;
+  run.walk([&](Operation *op) {
+    auto adopted = dyn_cast<bufferization::ToTensorOp>(op);
+    if (isa<tensor::EmptyOp>(op) || (adopted && !adopted.getWritable()))
+      sources.push_back(op);
   });
-  for (tensor::EmptyOp empty : shared) {
-    for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
-      use.set(OpBuilder(use.getOwner()).clone(*empty)->getResult(0));
-    empty.erase();
-  }
+  llvm::for_each(sources, copyForEachUse);
 }
 
 static LogicalResult bufferizeBody(func::FuncOp run) {
@@ -88,6 +94,7 @@ static LogicalResult bufferizeBody(func::FuncOp run) {
   });
   if (check.wasInterrupted())
     return failure();
+  unshareSources(run);
   cutUpdateChains(run);
   bufferization::BufferizationState state;
   return bufferization::runOneShotBufferize(run, options, state);
@@ -140,7 +147,6 @@ static LogicalResult bufferizeModel(ModuleOp module, StringRef name) {
 
   decomposeTensorOps(entry);
   eraseDeadOps(entry);
-  unshareEmptyTensors(entry);
   ModelInterface interface;
   interface.name = name.str();
   ConstantPool pool(module);

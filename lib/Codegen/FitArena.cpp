@@ -15,12 +15,13 @@ using namespace mlir;
 using namespace tosac;
 
 /// The passes that decide the size of the arena.
-static OpPassManager buildTrial(const GenerateKernelsPassOptions &options) {
+static OpPassManager buildTrial(const GenerateKernelsPassOptions &options,
+                                bool ports) {
   OpPassManager passes(ModuleOp::getOperationName());
   passes.addPass(createGenerateKernelsPass(options));
   passes.addPass(createExpandApplyScalePass());
   passes.addPass(createBufferizePass());
-  passes.addPass(createPlanArenaPass());
+  passes.addPass(createPlanArenaPass({.ports = ports}));
   return passes;
 }
 
@@ -29,14 +30,14 @@ struct FitArena : tosac::impl::FitArenaPassBase<FitArena> {
   using Base::Base;
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    buildTrial({}).getDependentDialects(registry);
+    buildTrial({}, ports).getDependentDialects(registry);
   }
 
   FailureOr<int64_t> measure(const GenerateKernelsPassOptions &options) {
     // A pass may run others only on ops inside its own.
     OwningOpRef<ModuleOp> copy = getOperation().clone();
     getOperation().push_back(*copy);
-    OpPassManager trial = buildTrial(options);
+    OpPassManager trial = buildTrial(options, ports);
     if (failed(runPipeline(trial, *copy)))
       return failure();
     FailureOr<ModelInterface> interface = getModelInterface(*copy);

@@ -22,23 +22,19 @@ using namespace mlir;
 using namespace tosac;
 using kernel::VectorBuilder;
 
-/// The same value, which LLVM can no longer recognise.
-static Value hideFromLLVM(VectorBuilder &b, Value value) {
-  return b.intrinsic("llvm.arithmetic.fence", value.getType(), value);
-}
-
 /// LLVM's own takes only one 32-bit exponent for all lanes. The sign is settled
 /// apart, since a large odd exponent becomes an even float.
 static Value expandIntegerPower(VectorBuilder &b, Value base, Value exponent) {
   Value size =
-      b.make<math::PowFOp>(hideFromLLVM(b, b.make<math::AbsFOp>(base)),
+      b.make<math::PowFOp>(b.make<math::AbsFOp>(base),
                            b.make<arith::SIToFPOp>(base.getType(), exponent));
   Value isOdd = b.convert(exponent, b.getI1Type());
   return b.make<arith::SelectOp>(isOdd, b.make<math::CopySignOp>(size, base),
                                  size);
 }
 
-static void keepToC99(VectorBuilder &b, Operation *op) {
+static void keepToC99(VectorBuilder &b, const InstructionSet &cpu,
+                      Operation *op) {
   auto replaceWith = [&](ValueRange values) {
     op->replaceAllUsesWith(values);
     op->erase();
@@ -54,11 +50,14 @@ static void keepToC99(VectorBuilder &b, Operation *op) {
         b.make<arith::MinimumFOp>(x, op->getOperand(2)), op->getOperand(1)));
   } else if (isa<math::SincosOp>(op)) {
     replaceWith(
-        {b.make<math::SinOp>(x), b.make<math::CosOp>(hideFromLLVM(b, x))});
-  } else if (isa<math::CosOp>(op) ||
-             (isa<math::PowFOp>(op) && matchPattern(x, m_Constant()))) {
-    // A cosine beside its sine would become `sincos`, and 10^x `exp10`.
-    op->setOperand(0, hideFromLLVM(b, x));
+        {b.make<math::SinOp>(x), b.make<math::CosOp>(b.make<math::AbsFOp>(x))});
+  } else if (isa<math::CosOp>(op)) {
+    // Beside the sine of the same value, it would become `sincos`.
+    op->setOperand(0, b.make<math::AbsFOp>(x));
+  } else if (isa<math::PowFOp>(op) && matchPattern(x, m_Constant()) &&
+             cpu.has(Ability::FastFloats)) {
+    // A base of 10 would become `exp10`. LLVM cannot fence soft floats.
+    op->setOperand(0, b.intrinsic("llvm.arithmetic.fence", x.getType(), x));
   }
 }
 
@@ -109,7 +108,7 @@ struct LegalizeMath : tosac::impl::LegalizeMathPassBase<LegalizeMath> {
           return;
         b.setLoc(op->getLoc());
         b.setInsertionPoint(op);
-        keepToC99(b, op);
+        keepToC99(b, cpu, op);
       });
       if (cpu.has(Ability::ExcessPrecision))
         roundThroughMemory(b, function);

@@ -22,6 +22,8 @@ def FitArenaPass : Pass<"tosac-fit-arena", "mlir::ModuleOp"> {
   let options = [
     Option<"size", "size", "bool", "false", "Prefer least code and arena to speed">,
     Option<"threads", "threads", "unsigned", "1", "Threads that share each kernel">,
+    Option<"ports", "ports", "bool", "false",
+           "Leave room in the arena for the inputs and outputs">,
     Option<"printPlans", "print-plans", "bool", "false",
            "Print each kernel's plan to standard error">,
   ];
@@ -85,6 +87,10 @@ def PlanArenaPass : Pass<"tosac-plan-arena", "mlir::ModuleOp"> {
     share bytes only if no op runs while both are alive. Adds
     `<name>_arena_bytes`.
   }];
+  let options = [
+    Option<"ports", "ports", "bool", "false",
+           "Leave room in the arena for the inputs and outputs">,
+  ];
   let dependentDialects = [
     "mlir::arith::ArithDialect", "mlir::func::FuncDialect",
     "mlir::LLVM::LLVMDialect"

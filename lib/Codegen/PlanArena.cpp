@@ -34,9 +34,9 @@ static Timeline buildTimeline(func::FuncOp run) {
 
 /// A buffer from outside a loop is alive for all of the loop if any iteration
 /// uses it. Returns the outermost such loop, or else `user`.
-static Operation *getSpanningOp(Operation *user, Operation *allocation) {
+static Operation *getSpanningOp(Operation *user, Value buffer) {
   Operation *spanning = user;
-  for (Operation *op = user; op->getBlock() != allocation->getBlock();) {
+  for (Operation *op = user; op->getBlock() != buffer.getParentBlock();) {
     op = op->getParentOp();
     if (isa<LoopLikeOpInterface>(op))
       spanning = op;
@@ -45,10 +45,9 @@ static Operation *getSpanningOp(Operation *user, Operation *allocation) {
 }
 
 /// From the first access to the last. Taking a view or an address is not one.
-static BufferLifetime findLifetime(memref::AllocOp allocation,
-                                   const Timeline &timeline) {
+static BufferLifetime findLifetime(Value buffer, const Timeline &timeline) {
   BufferLifetime lifetime{INT64_MAX, 0, 0};
-  SmallVector<Value> aliases{allocation};
+  SmallVector<Value> aliases{buffer};
   while (!aliases.empty()) {
     Value alias = aliases.pop_back_val();
     for (Operation *user : alias.getUsers()) {
@@ -56,7 +55,7 @@ static BufferLifetime findLifetime(memref::AllocOp allocation,
         aliases.push_back(user->getResult(0));
         continue;
       }
-      auto [first, last] = timeline.at(getSpanningOp(user, allocation));
+      auto [first, last] = timeline.at(getSpanningOp(user, buffer));
       lifetime.first = std::min(lifetime.first, first);
       lifetime.last = std::max(lifetime.last, last);
     }
@@ -117,7 +116,7 @@ static void createArenaBytesFunction(ModuleOp module, Location loc,
   func::ReturnOp::create(builder, loc, bytes);
 }
 
-static LogicalResult planArena(ModuleOp module) {
+static LogicalResult planArena(ModuleOp module, bool holdsPorts) {
   FailureOr<BufferizedModel> model = getBufferizedModel(module);
   FailureOr<unsigned> pointerBits = getPointerBits(module);
   if (failed(model) || failed(pointerBits))
@@ -141,6 +140,23 @@ static LogicalResult planArena(ModuleOp module) {
         llvm::alignTo(getBufferBytes(*type), bufferAlignment);
   }
 
+  // The caller writes the inputs before the call, and reads the outputs after.
+  SmallVector<TensorPort *> ports;
+  if (holdsPorts)
+    for (TensorPort &port :
+         llvm::concat<TensorPort>(interface.inputs, interface.outputs))
+      ports.push_back(&port);
+  for (auto [index, port] : llvm::enumerate(ports)) {
+    BufferLifetime lifetime =
+        findLifetime(run.getArgument(1 + index), timeline);
+    if (index < interface.inputs.size())
+      lifetime.first = 0;
+    else
+      lifetime.last = INT64_MAX;
+    lifetime.bytes = llvm::alignTo(port->getBytes(), bufferAlignment);
+    lifetimes.push_back(lifetime);
+  }
+
   ArenaLayout layout = packArena(lifetimes);
   int64_t variableBytes = interface.arenaBytes;
   // C has no array of size 0.
@@ -152,8 +168,11 @@ static LogicalResult planArena(ModuleOp module) {
            << " bytes, more than a " << *pointerBits
            << "-bit CPU can address; use smaller inputs or another target";
   for (auto [allocation, type, offset] :
-       llvm::zip_equal(allocations, types, layout.offsets))
+       llvm::zip(allocations, types, layout.offsets))
     moveIntoArena(allocation, type, run.getArgument(0), variableBytes + offset);
+  for (auto [port, offset] :
+       llvm::zip_equal(ports, ArrayRef(layout.offsets).take_back(ports.size())))
+    port->arenaOffset = variableBytes + offset;
   createArenaBytesFunction(module, run.getLoc(), interface);
   setModelInterface(module, interface);
   return success();
@@ -161,8 +180,10 @@ static LogicalResult planArena(ModuleOp module) {
 
 namespace {
 struct PlanArena : tosac::impl::PlanArenaPassBase<PlanArena> {
+  using Base::Base;
+
   void runOnOperation() override {
-    if (failed(planArena(getOperation())))
+    if (failed(planArena(getOperation(), ports)))
       signalPassFailure();
   }
 };

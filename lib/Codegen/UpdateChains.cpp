@@ -46,11 +46,8 @@ void tosac::cutUpdateChains(func::FuncOp run) {
       return;
     for (Value result : op->getResults()) {
       auto type = dyn_cast<RankedTensorType>(result.getType());
-      if (!type || !type.hasStaticShape() || links.contains(result))
-        continue;
-      auto adopted = dyn_cast<bufferization::ToTensorOp>(op);
-      bool isReadOnly = adopted && !adopted.getWritable();
-      if (!isReadOnly && !hasNoBranch(result))
+      if (!type || !type.hasStaticShape() || links.contains(result) ||
+          !hasNoBranch(result))
         continue;
       bufferization::AliasingOpOperandList sources =
           state.getAliasingOpOperands(result);

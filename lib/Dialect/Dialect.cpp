@@ -63,7 +63,8 @@ LogicalResult DecisionAttr::verify(EmitError emitError, LocationAttr, StringRef,
 }
 
 LogicalResult PortAttr::verify(EmitError emitError, StringRef,
-                               RankedTensorType tensor, Type) {
+                               RankedTensorType tensor, Type,
+                               std::optional<int64_t>) {
   if (!tensor || !tensor.hasStaticShape() ||
       !tensor.getElementType().isIntOrIndexOrFloat())
     return emitError() << "a port needs a tensor of numbers with known sizes";

@@ -67,7 +67,8 @@ def DecisionsAttr : Record<"Decisions", "decisions"> {
 def PortAttr : Record<"Port", "port"> {
   let summary = "A `TensorPort`";
   let parameters = (ins Text<>:$name, "::mlir::RankedTensorType":$tensor,
-                        OptionalParameter<"::mlir::Type">:$quantised);
+                        OptionalParameter<"::mlir::Type">:$quantised,
+                        OptionalParameter<"std::optional<int64_t>">:$arena_offset);
   let genVerifyDecl = 1;
 }
 

@@ -17,15 +17,16 @@ int64_t tosac::getStorageBytes(Type elementType) {
 static SmallVector<PortAttr> encodePorts(MLIRContext *context,
                                          ArrayRef<TensorPort> ports) {
   return llvm::map_to_vector(ports, [&](const TensorPort &port) {
-    return PortAttr::get(context, port.name, port.type, port.quantised);
+    return PortAttr::get(context, port.name, port.type, port.quantised,
+                         port.arenaOffset);
   });
 }
 
 static std::vector<TensorPort> decodePorts(ArrayRef<PortAttr> records) {
   std::vector<TensorPort> ports;
   for (PortAttr port : records)
-    ports.push_back(
-        {port.getName().str(), port.getTensor(), port.getQuantised()});
+    ports.push_back({port.getName().str(), port.getTensor(),
+                     port.getQuantised(), port.getArenaOffset()});
   return ports;
 }
 

@@ -8,6 +8,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct TensorPort {
   mlir::RankedTensorType type;
   /// The element type that the model declared, if that was a quantised one.
   mlir::Type quantised;
+  /// Where the arena has room for the tensor, if it was planned with that.
+  std::optional<int64_t> arenaOffset;
 
   int64_t getBytes() const {
     return type.getNumElements() * getStorageBytes(type.getElementType());

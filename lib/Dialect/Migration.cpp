@@ -89,7 +89,7 @@ InterfaceAttr migrateInterface(DictionaryAttr old) {
     auto result = getIfValid<PortAttr>(
         context, port.text("name"),
         dyn_cast_or_null<RankedTensorType>(type ? type.getValue() : Type()),
-        Type());
+        Type(), std::optional<int64_t>());
     damaged |= !result;
     return result;
   };

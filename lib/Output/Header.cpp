@@ -121,6 +121,8 @@ static void printPortMacros(StringRef name, StringRef label,
   }
   os << define << "_ELEMENTS " << port.type.getNumElements() << "\n"
      << define << "_BYTES " << port.getBytes() << "\n";
+  if (port.arenaOffset)
+    os << define << "_ARENA_OFFSET " << *port.arenaOffset << "\n";
   if (std::optional<Quantisation> values = getPortQuantisation(port.quantised))
     printQuantisationMacros(define, *values, os);
   os << "\n";

@@ -61,7 +61,7 @@ static SmallVector<StringRef> getAbiNames(const llvm::Triple &triple) {
   if (triple.isRISCV64())
     return {"lp64", "lp64f", "lp64d"};
   if (triple.isRISCV32())
-    return {"ilp32", "ilp32f", "ilp32d"};
+    return {"ilp32", "ilp32f", "ilp32d", "ilp32e"};
   if (triple.isARM() || triple.isThumb())
     return {"aapcs", "aapcs-linux"};
   return {};
@@ -80,6 +80,11 @@ static void checkAbi(const CodegenProfile &codegen,
                      const llvm::MCSubtargetInfo &cpu, const Json &place,
                      JsonReader &reader) {
   const llvm::Triple &triple = cpu.getTargetTriple();
+  if (triple.isRISCV32() && hasCpuFeature(cpu, "e") && !codegen.abi.empty() &&
+      codegen.abi != "ilp32e")
+    return reader.fail(place, "the feature 'e' leaves too few registers for " +
+                                  quote(codegen.abi) +
+                                  "; set \"abi\" to 'ilp32e'");
   StringRef needed = getAbiFeature(triple, codegen.abi);
   if (needed.empty() || hasCpuFeature(cpu, needed))
     return;
@@ -146,6 +151,18 @@ static void checkInheritedFeatures(const CodegenProfile &codegen,
                                     "; set \"features\" to what it has");
 }
 
+/// LLVM breaks vectors up for most CPUs that have none. For the first of these
+/// it never finishes, and for the second it aborts.
+static void checkVectorsCompile(const llvm::MCSubtargetInfo &cpu,
+                                const Json &place, JsonReader &reader) {
+  const llvm::Triple &triple = cpu.getTargetTriple();
+  if (triple.isX86() && hasCpuFeature(cpu, "soft-float") &&
+      hasCpuFeature(cpu, "sse"))
+    reader.fail(place, "'+soft-float' cannot go with SSE; add '-sse' too");
+  if (triple.isAArch64() && !hasCpuFeature(cpu, "neon"))
+    reader.fail(place, "code for AArch64 needs NEON; add '+neon' last");
+}
+
 void checkCpu(const CodegenProfile &codegen, const Json &block,
               JsonReader &reader) {
   auto place = [&](StringRef key) -> const Json & {
@@ -202,6 +219,7 @@ void checkCpu(const CodegenProfile &codegen, const Json &block,
                                          " cannot run the 64-bit code of " +
                                          quote(codegen.triple) +
                                          "; change one of them");
+  checkVectorsCompile(*cpu, place("features"), reader);
   checkArmArchitecture(codegen, block, reader);
   checkInheritedFeatures(codegen, block, reader);
   checkAbi(codegen, *cpu, place(triple.isRISCV() ? "abi" : "triple"), reader);
