@@ -121,15 +121,6 @@ def fully_connected(g, name, kind):
         g.check(y, steps=kind in QUANTISED)
 
 
-@case("FULLY_CONNECTED", "hybrid", "a scale for each block")
-def blockwise(g, name, kind):
-    w, blocks = weights(g, kind, (4, 64), bits=4), schema.BlockwiseQuantizationT()
-    blocks.scales = g.constant("f16", g.random.uniform(0.05, 0.15, (4, 2))).index
-    blocks.zeroPoints, blocks.blockSize = -1, 32
-    vars(g[w].quantization).update(scale=None, zeroPoint=None, detailsType=2, details=blocks)
-    g.check(g.op(name, [g.input("f32", (3, 64)), w, None], g.tensor("f32"), "FullyConnected"))
-
-
 @case("BATCH_MATMUL", "f32 int8 16x8 hybrid", "broadcasting, either side transposed")
 def batch_matmul(g, name, kind):
     for left, right, flip_left, flip_right in (

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from compare import run_litert
+from compare import OpResolverType, run_litert
 from flatbuffers import flexbuffers
 from layer_cases import weights
 from writer import Model
@@ -18,10 +18,10 @@ def model(function):
     MODELS[function.__name__] = function
 
 
-def save_call(name, built):
+def save_call(name, built, *resolver):
     """The inputs and LiteRT's results, as NAME-inN.npy and NAME-outN.npy."""
     inputs = built.draw_inputs()
-    (results,) = run_litert(built.serialize(), [inputs])
+    (results,) = run_litert(built.serialize(), [inputs], *resolver)
     for role, arrays in (("in", inputs), ("out", results)):
         for number, array in enumerate(arrays):
             np.save(f"{name}-{role}{number}.npy", array)
@@ -109,6 +109,18 @@ def outside(g):
 def hybrid(g):
     x, w = g.input("f32", (1, 512)), weights(g, "hybrid", (512, 512), 0)
     g.check(g.op("FULLY_CONNECTED", [x, w, None], g.tensor("f32"), "FullyConnected"))
+
+
+@model
+def blocks(g):
+    """i4 weights with a scale for each 32, which only LiteRT's optimised kernel takes."""
+    w, details = weights(g, "hybrid", (4, 64), bits=4), schema.BlockwiseQuantizationT()
+    details.scales = g.constant("f16", g.random.uniform(0.05, 0.15, (4, 2))).index
+    details.zeroPoints, details.blockSize = -1, 32
+    vars(g[w].quantization).update(scale=None, zeroPoint=None, detailsType=2, details=details)
+    inputs = [g.input("f32", (3, 64)), w, None]
+    g.check(g.op("FULLY_CONNECTED", inputs, g.tensor("f32"), "FullyConnected"))
+    save_call("blocks", g.model, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
 
 
 @model
