@@ -49,6 +49,8 @@ public:
   Budget &budget;
   /// Constant results of up to this many elements are computed.
   int64_t foldLimit = 4096;
+  /// Whether an operator would have had a better form with fixed sizes.
+  bool wantsShapes = false;
 
   mlir::RankedTensorType getCheckedType(Shape shape, Type elementType);
 

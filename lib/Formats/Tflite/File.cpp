@@ -3,6 +3,8 @@
 #include "lib/Formats/Readers.h"
 #include "lib/Support/Limits.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <cmath>
 
 using namespace mlir;

@@ -13,6 +13,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Iterators.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -146,6 +147,9 @@ static void addFunction(Translator &translator, ModuleOp module,
       recordPorts(translator, graph, file.read(graph.outputs()),
                   signature ? signature->outputs() : nullptr));
   eraseUnusedOps(function);
+  // `readTflite` puts the file here.
+  if (std::exchange(b.wantsShapes, false))
+    function->setAttr(sourceFileAttrName, b.getUnitAttr());
 }
 
 /// With the function `only`, if that is not empty.
@@ -330,7 +334,9 @@ OwningOpRef<ModuleOp> tosac::readTflite(const ModelFile &file) {
     return nullptr;
   Attribute source;
   for (auto function : module->getOps<func::FuncOp>()) {
-    if (!hasOpenInputs(function) || findStandIns(function).empty())
+    bool wantsShapes = function->removeAttr(sourceFileAttrName) ||
+                       !findStandIns(function).empty();
+    if (!wantsShapes || !hasOpenInputs(function))
       continue;
     if (!source)
       source = DenseResourceElementsAttr::get(

@@ -9,7 +9,8 @@
 
 namespace tosac::tflite {
 
-/// Whether `entry` has both open inputs and stand-ins.
+/// Whether `entry` has open inputs, and operators that need or prefer them
+/// fixed.
 bool awaitsInputShapes(mlir::func::FuncOp entry);
 
 /// Translates such a function again, with `shapes` for its first inputs. It

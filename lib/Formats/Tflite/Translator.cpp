@@ -2,6 +2,7 @@
 
 #include "lib/Support/Limits.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;

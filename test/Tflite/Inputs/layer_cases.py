@@ -121,6 +121,14 @@ def fully_connected(g, name, kind):
         g.check(y, steps=kind in QUANTISED)
 
 
+@case("FULLY_CONNECTED", "hybrid")
+def large_hybrid(g, name, kind):
+    """Large enough for the weights to stay bytes."""
+    for rows, axis in ((1, None), (3, 0)):
+        x, w = g.input("f32", (rows, 100)), weights(g, kind, (70, 100), axis)
+        g.check(g.op(name, [x, w, bias(g, x, w, 70)], g.tensor("f32"), "FullyConnected"))
+
+
 @case("BATCH_MATMUL", "f32 int8 16x8 hybrid", "broadcasting, either side transposed")
 def batch_matmul(g, name, kind):
     for left, right, flip_left, flip_right in (

@@ -108,6 +108,7 @@ def outside(g):
 @model
 def hybrid(g):
     x, w = g.input("f32", (1, 512)), weights(g, "hybrid", (512, 512), 0)
+    g[x].shapeSignature = [-1, 512]
     g.check(g.op("FULLY_CONNECTED", [x, w, None], g.tensor("f32"), "FullyConnected"))
 
 
