@@ -102,7 +102,8 @@ static ArrayRef<int64_t> getWeightShape(const Tensor &weights, int64_t rank) {
 
 /// From sums to the layer's result.
 static Value scaleSums(Layer &layer, Value sums, const Tensor &input,
-                       const Tensor &weights, Value bias) {
+                       const Tensor &weights, Value bias,
+                       Rounding rounding = Rounding::Double) {
   if (input.isFloat())
     return sums;
   Builder &b = layer.b;
@@ -114,7 +115,8 @@ static Value scaleSums(Layer &layer, Value sums, const Tensor &input,
   // With a 32-bit bias, LiteRT's sums of 16-bit inputs have 32 bits too.
   if (bias && getScalarType(bias).isInteger(32) && input.getBits() == 16)
     sums = saturateTo(b, sums, b.getI32Type());
-  return narrow(b, sums, factors, layer.out());
+  return rescale(b, sums, factors, layer.out().storage, 0,
+                 layer.out().getZeroPoint(), rounding);
 }
 
 static Value finishConvolution(Layer &layer, Value sums, const Tensor &input,
@@ -299,7 +301,8 @@ static Value translateFullyConnected(Layer &layer) {
   const Tensor &input = layer.in(), &weights = layer.in(1);
   Value bias = getOptionalInput(layer, 2);
   Value sums = convolveRows(b, input, weights, bias);
-  Value result = scaleSums(layer, sums, input, weights, bias);
+  // Unlike the convolutions, the reference kernel rounds once.
+  Value result = scaleSums(layer, sums, input, weights, bias, Rounding::Single);
   result = activate(b, result, layer.out(), options.activation());
   Extents leading{getExtents(sums).front()};
   if (options.keep_dims() && input.getRank() > 0)

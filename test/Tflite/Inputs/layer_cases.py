@@ -3,7 +3,7 @@
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from registry import Q8, Q, case, same
-from writer import NONE, QUANTISED, RELU, RELU6, RELU_N1_TO_1, SAME, VALID
+from writer import NONE, RELU, RELU6, RELU_N1_TO_1, SAME, VALID
 
 
 def activations(kind):
@@ -118,7 +118,7 @@ def fully_connected(g, name, kind):
         inputs = [x, w, None if keep else bias(g, x, w, 10)]
         options = {"keepNumDims": keep, "fusedActivationFunction": activation}
         g.op(name, inputs, y := g.tensor(x.kind, span=30), "FullyConnected", **options)
-        g.check(y, steps=kind in QUANTISED)
+        g.check(y, steps=kind == "16x8")
 
 
 @case("FULLY_CONNECTED", "hybrid")
