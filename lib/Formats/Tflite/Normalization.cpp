@@ -44,18 +44,22 @@ static Value softmaxOfBytes(Layer &layer, float beta) {
   Extents exponentials = getSoftmaxExponentials(b, double{beta} * x.getScale());
   Value position = rescale(b, subtractLargest(b, widen(b, x)), Multiplier(1.0),
                            b.getI8Type(), 0, 127);
-  Value powers;
-  for (int shift = 0; shift < 32; shift += 8) {
-    Value part = lookUpBytes(b, position, [&](int64_t byte) {
-      return (exponentials[byte + 128] >> shift & 0xff) - 128;
+  // As signed bytes they reach -2^31 but not 2^31, so all but the last are
+  // those of the negated number.
+  auto lookUpDigit = [&](int place) {
+    Value digits = lookUpBytes(b, position, [&](int64_t byte) {
+      int64_t rest = exponentials[byte + 128];
+      for (int i = 0; i < place; ++i)
+        rest = (rest - llvm::SignExtend64<8>(rest)) / (i == 0 ? -256 : 256);
+      return llvm::SignExtend64<8>(rest);
     });
-    // A rescale may not grow a byte by 24 bits.
-    part = rescale(b, part, Multiplier(std::ldexp(1.0, shift % 24)),
-                   b.getI32Type(), -128);
-    if (shift == 24)
-      part = b.shiftLeft(part, shift);
-    powers = powers ? b.add(powers, part) : part;
-  }
+    return b.cast(digits, b.getI32Type());
+  };
+  Values parts = llvm::map_to_vector<6>(llvm::seq(4), lookUpDigit);
+  for (int place : {3, 2, 1})
+    parts[place] = b.shiftLeft(parts[place], 8 * place);
+  Value upper = b.add(parts[3], parts[2]);
+  Value powers = b.sub(b.sub(parts[0], parts[1]), upper);
 
   // LiteRT's sum is Q12, which a longer axis could overflow.
   int sumBits = std::max<int>(12, llvm::Log2_64_Ceil(depth + 1));
