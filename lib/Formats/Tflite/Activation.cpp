@@ -176,14 +176,27 @@ static Value translateSquare(Layer &layer) {
 
 static Value translateSqrt(Layer &layer) {
   Builder &b = layer.b;
+  // LiteRT rounds this one down.
   if (layer.in().getBits() == 8)
-    return tabulate(layer, [](float x) { return std::sqrt(x); });
+    return tabulate(layer, [step = layer.out().getScale()](float x) { return std::floor(std::sqrt(x) / step) * step; });
   return fromFloats(b, b.sqrt(toFloats(b, layer.in())), layer.out());
 }
 
 static Value translateRsqrt(Layer &layer) {
   if (layer.in().isFloat())
     return layer.b.unary<tosa::RsqrtOp>(layer.in().value);
+  if (const Tensor &x = layer.in(), &out = layer.out(); x.getBits() == 8) {
+    // LiteRT finds the stored number's with 20 fractional bits, and rescales
+    // it.
+    Multiplier factor(0x1p-20 / (std::sqrt(x.getScale()) * out.getScale()));
+    return lookUpBytes(layer.b, x.value, [&](int64_t byte) {
+      int64_t number = byte - x.getZeroPoint();
+      return number <= 0
+                 ? INT8_MAX
+                 : out.getZeroPoint() +
+                       factor.apply(std::llround(0x1p20 / std::sqrt(number)));
+    });
+  }
   float highest = layer.out().getScale() *
                   (layer.out().getHighest() - layer.out().getZeroPoint());
   return tabulate(layer,

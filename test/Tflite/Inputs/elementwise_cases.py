@@ -125,8 +125,12 @@ def exponential(g, name, kind):
 @case("LOG RSQRT SQRT", "f32 int8 16x8")
 def of_positive(g, name, kind):
     zero = lowest(kind) if kind in QUANTISED else None
-    x = g.input(kind, SHAPE, zero=zero, values=None if zero else lambda v: abs(v // 2) + 1)
-    g.check(g.op(name, [x], g.tensor(kind, span=12)), steps=kind in QUANTISED and name != "LOG")
+    for span in (8, 0.002):
+        x = g.input(
+            kind, SHAPE, zero=zero, span=span, values=None if zero else lambda v: abs(v // 2) + 1
+        )
+        result = g.tensor(kind, span=12 if span > 1 else 40, zero=zero if name == "RSQRT" else None)
+        g.check(g.op(name, [x], result), steps=kind == "16x8" and name != "LOG")
 
 
 @case("LOGISTIC TANH", f"f32 {Q}")
