@@ -4,6 +4,7 @@ tosac_add_program(tosa-compile
   SOURCES
     Answers.cpp
     Arrays.cpp
+    Compare.cpp
     Compilation.cpp
     Console.cpp
     Depfile.cpp
@@ -17,6 +18,8 @@ tosac_add_program(tosa-compile
     Outputs.cpp
     Request.cpp
     tosa-compile.cpp
+    Trials.cpp
+    Workers.cpp
   LINK TosacPipelines lldELF)
 target_compile_definitions(tosa-compile PRIVATE TOSAC_VERSION="${PROJECT_VERSION}")
 

@@ -1,9 +1,11 @@
 #include "driver/Compilation.h"
 
 #include "driver/Console.h"
+#include "driver/Trials.h"
 #include "lib/Support/Json.h"
 #include "pipelines/Dump.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/TargetParser/Triple.h"
@@ -23,9 +25,23 @@ static FailureOr<Profile> loadProtectedProfile(StringRef name,
   return profile;
 }
 
+static FailureOr<Profile> applyRequestedSettings(const Request &request,
+                                                 const Profile &profile,
+                                                 OutputFiles &files) {
+  FailureOr<Profile> changed =
+      orRefuse(applySettings(profile, request.settings));
+  if (succeeded(changed))
+    files.protect("a profile that was read", changed->files);
+  return changed;
+}
+
 FailureOr<Profile> tosac::loadRequestedProfile(const Request &request,
                                                OutputFiles &files) {
-  return loadProtectedProfile(getTargetName(request), files);
+  FailureOr<Profile> profile =
+      loadProtectedProfile(getTargetName(request), files);
+  if (failed(profile))
+    return failure();
+  return applyRequestedSettings(request, *profile, files);
 }
 
 FailureOr<Profile> tosac::getRunnableProfile(const Profile &profile,
@@ -88,7 +104,11 @@ std::string tosac::getClosingPassText(const Request &request,
 
 FailureOr<std::string> tosac::getPipelineText(const Request &request,
                                               OutputFiles &files) {
-  FailureOr<Profile> profile = loadRequestedProfile(request, files);
+  // A dump carries its own profile, which the settings are then for.
+  bool keepsProfile = request.target.empty() && !request.compileFrom.empty() &&
+                      request.compileFrom != "import";
+  FailureOr<Profile> profile =
+      loadRequestedProfile(keepsProfile ? Request() : request, files);
   if (failed(profile))
     return failure();
   FailureOr<Config> config =
@@ -101,10 +121,16 @@ FailureOr<std::string> tosac::getPipelineText(const Request &request,
     return failure();
 
   SmallVector<std::string> parts;
-  // A dump carries its own profile.
-  if (*begin == 0 || !request.target.empty())
-    parts.push_back("tosac-attach-target{" +
-                    formatPassOption("target", getTargetName(request)) + "}");
+  keepsProfile &= *begin != 0;
+  std::string options =
+      keepsProfile ? "target=\"\""
+                   : formatPassOption("target", getTargetName(request));
+  if (!request.settings.empty())
+    options +=
+        " set=" +
+        llvm::join(llvm::map_to_vector(request.settings, toPassOption), ",");
+  if (!keepsProfile || !request.settings.empty())
+    parts.push_back("tosac-attach-target{" + options + "}");
   for (size_t index = *begin; index < *end; ++index)
     parts.push_back(getPassText(config->steps[index], request.options));
   parts.push_back(getClosingPassText(request, *config));
@@ -121,7 +147,7 @@ static FailureOr<Profile> chooseProfile(const Request &request, ModuleOp module,
   if (!resumes || !request.target.empty() || !module->hasAttr(profileAttrName))
     return loadRequestedProfile(request, files);
   if (const Profile *carried = getTargetProfile(module))
-    return *carried;
+    return applyRequestedSettings(request, *carried, files);
   return failure();
 }
 
@@ -204,22 +230,29 @@ FailureOr<Compilation> Compilation::start(const Request &request,
   if (resumes && failed(compilation.checkResumption()))
     return failure();
 
-  FailureOr<Profile> attached = compilation.profile;
+  if (failed(compilation.attach(compilation.profile, files)))
+    return failure();
+  return compilation;
+}
+
+LogicalResult Compilation::attach(const Profile &target, OutputFiles &files) {
+  profile = target;
+  FailureOr<Profile> attached = target;
   if (request.runnable)
-    attached = getRunnableProfile(compilation.profile, files);
+    attached = getRunnableProfile(target, files);
   if (failed(attached))
     return failure();
   if (llvm::Error error = files.checkClaims())
     return refuse(std::move(error));
   attachProfile(module, *attached);
 
-  if (compilation.options.threads > 1 && !hasThreads(attached->codegen)) {
+  if (options.threads > 1 && !hasThreads(attached->codegen)) {
     warn("--threads has no effect: " + quote(attached->codegen.triple) +
          " has no system to run OpenMP's threads on, so the code uses one; "
          "remove the flag");
-    compilation.options.threads = 1;
+    options.threads = 1;
   }
-  return compilation;
+  return success();
 }
 
 LogicalResult Compilation::checkResumption() const {
@@ -246,6 +279,9 @@ LogicalResult Compilation::checkResumption() const {
            quote(getStageNames()[static_cast<size_t>(user)]) +
            "; give it when making the dump");
   };
+  if (!request.settings.empty() && hasRun(Stage::Rewrite))
+    warn("--set changes only the stages that this dump has not been through; "
+         "give it when making the dump");
   warnIfLate(!options.entry.empty(), "--entry", Stage::Import);
   warnIfLate(!options.inputShapes.empty(), "--input-shape", Stage::Import);
   warnIfLate(!options.cut.empty(), "--cut", Stage::Import);
@@ -278,9 +314,15 @@ LogicalResult Compilation::runTo(size_t end) {
                   ", too late for what is asked; start from the model or from "
                   "an earlier dump");
   while (true) {
+    if (next == config.endOf(Stage::Import) && getTrialLimit(*this) != 0)
+      imported = module.clone();
     if (!request.report.empty() && !report &&
-        next == config.endOf(Stage::Place))
+        next == config.endOf(Stage::Place)) {
       report = collectReport(module, llvm::sys::path::filename(request.model));
+      if (imported && failed(runTrials(*this, *imported)))
+        return failure();
+      imported = nullptr;
+    }
     if (next == end)
       return success();
     if (failed(runStep(config.steps[next])))

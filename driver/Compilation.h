@@ -24,10 +24,16 @@ public:
                                             mlir::TimingScope &timing,
                                             OutputFiles &files);
 
+  /// Makes `target` the profile of the steps that have not run yet.
+  mlir::LogicalResult attach(const Profile &target, OutputFiles &files);
+
   /// Runs the steps that have not run yet, up to the index `end`.
   mlir::LogicalResult runTo(size_t end);
   mlir::LogicalResult runThrough(Stage stage) {
     return runTo(config.endOf(stage));
+  }
+  mlir::LogicalResult runImport() {
+    return hasRun(Stage::Import) ? mlir::success() : runThrough(Stage::Import);
   }
   bool hasRun(Stage stage) const { return next > config.indexOf(stage); }
 
@@ -52,9 +58,11 @@ private:
 
   mlir::TimingScope &timing;
   size_t next = 0;
+  /// The model before its rewrites, until the report's trials have used it.
+  mlir::OwningOpRef<mlir::ModuleOp> imported;
 };
 
-/// The profile of --target.
+/// The profile of --target and --set.
 mlir::FailureOr<Profile> loadRequestedProfile(const Request &request,
                                               OutputFiles &files);
 

@@ -37,6 +37,8 @@ void tosac::enableProgress() {
                       terminal && StringRef(terminal) != "dumb";
 }
 
+void tosac::disableProgress() { progressIsEnabled = progressIsShown = false; }
+
 void tosac::setActivity(const Twine &activity) {
   std::string text = activity.str().substr(0, sizeof(currentActivity) - 1);
   *llvm::copy(text, currentActivity) = '\0';
@@ -90,9 +92,15 @@ static std::string elideConstants(StringRef text) {
   return result + text.str();
 }
 
+static std::string lastError;
+
+std::string tosac::takeLastError() { return std::exchange(lastError, ""); }
+
 static void printMessage(DiagnosticSeverity severity, StringRef place,
                          StringRef message) {
   eraseProgress();
+  if (severity == DiagnosticSeverity::Error)
+    lastError = makePrintable(message);
   std::string prefix = makePrintable(place);
   raw_ostream &os = severity == DiagnosticSeverity::Error
                         ? WithColor::error(errs(), prefix)
@@ -117,13 +125,28 @@ void tosac::warn(const Twine &message) {
   printMessage(DiagnosticSeverity::Warning, programName, message.str());
 }
 
-std::string tosac::getShortMessage(const Diagnostic &diagnostic) {
+/// The message of `diagnostic`, without the values of large constants.
+static std::string getShortMessage(const Diagnostic &diagnostic) {
   return makePrintable(elideConstants(diagnostic.str()));
 }
 
 //===----------------------------------------------------------------------===//
 // MLIR's diagnostics
 //===----------------------------------------------------------------------===//
+
+DiagnosticKeeper::DiagnosticKeeper(MLIRContext &context)
+    : ScopedDiagnosticHandler(&context) {
+  setHandler([this](Diagnostic &diagnostic) {
+    constexpr size_t mostWarnings = 4;
+    std::string message = getShortMessage(diagnostic);
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Error && error.empty())
+      error = message;
+    if (diagnostic.getSeverity() == DiagnosticSeverity::Warning &&
+        warnings.size() < mostWarnings &&
+        !llvm::is_contained(warnings, message))
+      warnings.push_back(message);
+  });
+}
 
 DiagnosticPrinter::DiagnosticPrinter(MLIRContext &context,
                                      llvm::SourceMgr &sources, StringRef path)

@@ -9,6 +9,7 @@
 #include "llvm/Support/SourceMgr.h"
 
 #include <string>
+#include <vector>
 
 namespace tosac {
 
@@ -27,6 +28,8 @@ mlir::FailureOr<T> orRefuse(llvm::Expected<T> value) {
 
 /// Has `setActivity` show progress, if standard error is a terminal.
 void enableProgress();
+/// Leaves the line as it is, to the process that this one is a copy of.
+void disableProgress();
 
 /// Says what the program is doing, such as "reading the model". Empty erases
 /// the line that shows progress.
@@ -51,8 +54,19 @@ private:
   std::string path;
 };
 
-/// The message of `diagnostic`, without the values of large constants.
-std::string getShortMessage(const mlir::Diagnostic &diagnostic);
+/// Keeps MLIR's diagnostics from being printed while it lives.
+class DiagnosticKeeper : public mlir::ScopedDiagnosticHandler {
+public:
+  explicit DiagnosticKeeper(mlir::MLIRContext &context);
+
+  /// The first.
+  std::string error;
+  /// The first few, each once.
+  std::vector<std::string> warnings;
+};
+
+/// The last error that was printed since the previous call, without its place.
+std::string takeLastError();
 
 } // namespace tosac
 

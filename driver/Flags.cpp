@@ -10,6 +10,7 @@
 #include "mlir/Support/Timing.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 #include <cmath>
@@ -74,6 +75,8 @@ struct Flags {
   // clang-format off
   Heading modelHeading{this, "The model and its target"};
   Text target{this, "target", "NAME|FILE", "the target's profile (default: host)"};
+  List settings{this, "set", "POINTER=VALUE", "change a value of the profile; with --compare,\n"
+                "a list of values is an axis"};
   Text config{this, "config", "NAME|FILE", "the pipeline config (default: the profile's)"};
   List inputShapes{this, "input-shape", "1x8x8x3", "pin an input's shape; repeat in argument order"};
   Text entry{this, "entry", "NAME", "the function to compile, if there are several"};
@@ -104,8 +107,9 @@ struct Flags {
 
   Heading explainHeading{this, "Explaining"};
   Text report{this, "report", "FILE", "what was rewritten and placed, and why: text on\n"
-              "standard output, or a .txt, .json or .html file", cl::ValueOptional};
-  List compare{this, "compare", "A,B,C", "one table across targets", cl::CommaSeparated};
+              "standard output, or a .txt, .json, .csv or\n.html file", cl::ValueOptional};
+  Text trials{this, "trials", "N", "changes to the chip that the report tries\n(default: 8)"};
+  List compare{this, "compare", "A,B,C", "one table across targets and models", cl::CommaSeparated};
   Switch listTargets{this, "list-targets", "", "print one target a line"};
   Switch listConfigs{this, "list-configs", "", "print one shipped config a line"};
   Switch printTarget{this, "print-target", "", "print the resolved profile as JSON"};
@@ -194,6 +198,7 @@ public:
   Expected<Request> build() {
     readAction();
     readModelFlags();
+    readSettings();
     readRun();
     readOutput();
     readReport();
@@ -232,12 +237,14 @@ private:
              "; add that, or remove " + spell(*user));
   }
 
-  unsigned readCount(const Flags::Text &flag, unsigned max, unsigned fallback) {
+  unsigned readCount(const Flags::Text &flag, unsigned max, unsigned fallback,
+                     unsigned min = 1) {
     unsigned count = fallback;
     if (flag.isGiven() &&
-        (StringRef(flag).getAsInteger(10, count) || count < 1 || count > max))
+        (StringRef(flag).getAsInteger(10, count) || count < min || count > max))
       fail(spell(flag) + ": " + quote(flag) +
-           " is not a count; give a whole number from 1 to " + Twine(max));
+           " is not a count; give a whole number from " + Twine(min) + " to " +
+           Twine(max));
     return count;
   }
 
@@ -291,7 +298,14 @@ private:
               "run tosa-compile once for each");
     }
     request.compare = flags.compare.values();
-    if (flags.models.size() > 1)
+    request.models.assign(flags.models.begin(), flags.models.end());
+    bool hasStrayReport =
+        flags.report.isGiven() && flags.report.empty() &&
+        flags.models.size() > 1 &&
+        llvm::expectedToOptional(getReportFormat(request.models.back()))
+                .value_or(ReportFormat::Text) != ReportFormat::Text;
+    if (flags.models.size() > 1 &&
+        (request.action != Compare || hasStrayReport))
       fail("there are two models, " + quote(flags.models[0]) + " and " +
            quote(flags.models[1]) + "; give one" +
            (flags.report.isGiven()
@@ -321,6 +335,37 @@ private:
     for (const std::string &text : flags.inputShapes)
       request.options.inputShapes.push_back(readShape(text));
     request.options.cut = flags.cut.values();
+  }
+
+  void readSettings() {
+    constexpr double mostPoints = 10'000;
+    double points = request.models.size() * request.compare.size();
+    for (const std::string &text : flags.settings) {
+      Expected<SweepAxis> axis = parseSweepAxis(text);
+      if (!axis)
+        return fail("--set: " + llvm::toString(axis.takeError()));
+      if (!flags.compare.isGiven()) {
+        if (axis->values.size() > 1)
+          fail(
+              "--set: " + quote(text) +
+              " has several values; sweep them with --compare=TARGET, or "
+              "write one list as [1,2] and text with a comma in double quotes");
+        request.settings.push_back({axis->pointer, axis->values.front()});
+        continue;
+      }
+      for (const SweepAxis &other : request.axes)
+        if (other.pointer == axis->pointer &&
+            !StringRef(other.pointer).ends_with("/-"))
+          fail("--set: " + quote(other.pointer) +
+               " is set twice; list all its values in one flag");
+      points *= axis->values.size();
+      request.axes.push_back(std::move(*axis));
+    }
+    if (points > mostPoints)
+      fail(
+          llvm::formatv("--compare: the models, targets and values make {0:f0} "
+                        "points, and the limit is {1:f0}; give fewer",
+                        points, mostPoints));
   }
 
   void readRun() {
@@ -393,6 +438,8 @@ private:
       request.report = flags.report.empty() ? "-" : flags.report.getValue();
     else if (flags.compare.isGiven())
       request.report = std::exchange(request.output, "-");
+    if (flags.trials.isGiven())
+      request.trials = readCount(flags.trials, 64, 0, /*min=*/0);
     Expected<ReportFormat> format =
         getReportFormat(isStream(request.report) ? "" : request.report);
     if (format)
@@ -420,6 +467,7 @@ private:
     if (!flags.driver.isGiven())
       require(flags.expected, {&flags.rtol, &flags.atol});
     require(flags.output, {&flags.depfile});
+    require(flags.report, {&flags.trials});
     exclude(flags.run, {&flags.output},
             "save results with --output=FILE.npy, and code in another run");
     exclude(flags.run, {&flags.emit, &flags.compileTo, &flags.splitInputFile},
@@ -435,11 +483,14 @@ private:
            "; use --emit=object, or remove --vela");
     exclude(flags.compare, {&flags.target}, "add that target to the list");
     exclude(flags.compare,
-            {&flags.emit, &flags.compileTo, &flags.compileFrom, &flags.depfile},
+            {&flags.emit, &flags.compileTo, &flags.compileFrom, &flags.depfile,
+             &flags.trials},
             "it writes only a table, so run tosa-compile once for each");
     if (flags.compare.isGiven())
       exclude(flags.report, {&flags.output},
               "--compare writes one table, so name its file once");
+    if (flags.splitInputFile && flags.models.size() > 1)
+      fail("--split-input-file cannot go with several models; give one");
     bool isBinary = request.emit && !request.emit->isText;
     if (flags.splitInputFile && isBinary)
       fail("--split-input-file cannot join binary outputs; emit text");

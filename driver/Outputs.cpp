@@ -168,7 +168,7 @@ LogicalResult tosac::addCompiledOutput(Compilation &compilation,
 }
 
 //===----------------------------------------------------------------------===//
-// --report and --compare
+// --report
 //===----------------------------------------------------------------------===//
 
 /// Flash and RAM are the point of compiling for size, so there they are worth
@@ -205,40 +205,6 @@ LogicalResult tosac::addReport(Compilation &compilation, OutputFiles &files) {
   std::string text;
   llvm::raw_string_ostream os(text);
   printReport(*compilation.report, request.reportFormat, os);
-  files.add(request.report, std::move(text));
-  return success();
-}
-
-LogicalResult tosac::addComparison(const Request &request, ModuleOp module,
-                                   TimingScope &timing, OutputFiles &files) {
-  std::vector<Comparison> rows;
-  for (const std::string &target : request.compare) {
-    Request single = request;
-    single.target = target;
-    OwningOpRef<ModuleOp> copy = module.clone();
-    FailureOr<Compilation> compilation =
-        Compilation::start(single, *copy, timing, files);
-    // What import refuses is the model's fault, whatever the target.
-    if (failed(compilation) || (!compilation->hasRun(Stage::Import) &&
-                                failed(compilation->runThrough(Stage::Import))))
-      return failure();
-
-    Comparison &row = rows.emplace_back();
-    row.target = compilation->profile.name;
-    ScopedDiagnosticHandler keepRefusal(
-        module.getContext(), [&](Diagnostic &diagnostic) {
-          bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
-          if (isError && row.refusal.empty())
-            row.refusal = getShortMessage(diagnostic);
-          return success(isError);
-        });
-    if (failed(compilation->runThrough(Stage::Place)) && row.refusal.empty())
-      return failure();
-    row.report = std::move(compilation->report);
-  }
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  printComparison(rows, request.reportFormat, os);
   files.add(request.report, std::move(text));
   return success();
 }

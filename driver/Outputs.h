@@ -15,11 +15,6 @@ mlir::LogicalResult addCompiledOutput(Compilation &compilation,
 /// Compiles further if --report needs that, and adds the report.
 mlir::LogicalResult addReport(Compilation &compilation, OutputFiles &files);
 
-/// Places a copy of `module` for each target of --compare, and adds the table.
-mlir::LogicalResult addComparison(const Request &request, mlir::ModuleOp module,
-                                  mlir::TimingScope &timing,
-                                  OutputFiles &files);
-
 } // namespace tosac
 
 #endif // TOSAC_DRIVER_OUTPUTS_H

@@ -107,8 +107,7 @@ static Error checkStreams(const Request &request) {
 }
 
 Error tosac::declarePaths(const Request &request, OutputFiles &files) {
-  if (!request.model.empty())
-    files.protect("the model", request.model);
+  files.protect("the model", request.models);
   files.protect("a file of flags", request.flagFiles);
   if (request.run && !request.run->driver.empty())
     files.protect("--driver", request.run->driver);

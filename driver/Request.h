@@ -5,6 +5,7 @@
 
 #include "driver/OutputFiles.h"
 #include "lib/Report/Report.h"
+#include "lib/Target/Profile/Settings.h"
 #include "pipelines/Compile.h"
 
 #include "llvm/Support/Error.h"
@@ -83,8 +84,13 @@ struct Request {
   };
   Action action = Action::Compile;
 
+  /// Only --compare takes several. `model` is the one at hand.
+  std::vector<std::string> models;
   std::string model;
   std::string target;
+  /// What --set gives: `axes` with --compare, and otherwise `settings`.
+  std::vector<Setting> settings;
+  std::vector<SweepAxis> axes;
   std::string config;
   CompileOptions options;
   /// Whether the machine code must suit this machine, whatever the target.
@@ -100,6 +106,8 @@ struct Request {
   /// Where the report goes, or the table of --compare.
   std::string report;
   ReportFormat reportFormat = ReportFormat::Text;
+  /// How many changes to the chip the report tries, if the user says.
+  std::optional<unsigned> trials;
   std::string depfile;
   std::optional<RunRequest> run;
   std::vector<std::string> compare;

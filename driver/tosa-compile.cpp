@@ -3,6 +3,7 @@
 // written at the end, so that a refusal leaves nothing behind.
 
 #include "driver/Answers.h"
+#include "driver/Compare.h"
 #include "driver/Compilation.h"
 #include "driver/Console.h"
 #include "driver/Depfile.h"
@@ -30,8 +31,12 @@ static ExitStatus toStatus(LogicalResult result) {
 
 static ExitStatus processModule(const Request &request, ModuleOp module,
                                 TimingScope &timing, OutputFiles &files) {
-  if (request.action == Request::Action::Compare)
-    return toStatus(addComparison(request, module, timing, files));
+  if (request.action == Request::Action::Compare) {
+    Comparer comparer(request, files);
+    return toStatus(success(succeeded(comparer.loadTargets()) &&
+                            succeeded(comparer.addModel(0, module, timing)) &&
+                            succeeded(comparer.addTable())));
+  }
 
   FailureOr<Compilation> compilation =
       Compilation::start(request, module, timing, files);
@@ -48,9 +53,11 @@ static ExitStatus processModule(const Request &request, ModuleOp module,
   return status;
 }
 
+using ModuleProcessor = function_ref<ExitStatus(ModuleOp, TimingScope &)>;
+
 /// `text` must be followed by a null.
 static ExitStatus processText(const Request &request, StringRef text,
-                              TimingScope &timing, OutputFiles &files) {
+                              TimingScope &timing, ModuleProcessor processor) {
   // Locations reach reports, dumps and code. They hold the file's name alone,
   // so that those are the same from any folder.
   StringRef path = request.model == "-" ? StringRef("<stdin>") : request.model;
@@ -70,8 +77,7 @@ static ExitStatus processText(const Request &request, StringRef text,
     TimingScope reading = timing.nest("read");
     OwningOpRef<ModuleOp> module = readModel(sources, context);
     reading.stop();
-    return module ? processModule(request, *module, timing, files)
-                  : ExitStatus::Refused;
+    return module ? processor(*module, timing) : ExitStatus::Refused;
   };
   if (!request.verifyDiagnostics) {
     DiagnosticPrinter printer(context, sources, path);
@@ -92,9 +98,8 @@ static ExitStatus processText(const Request &request, StringRef text,
   return sawError ? ExitStatus::Done : status;
 }
 
-static ExitStatus processModel(const Request &request, OutputFiles &files) {
-  if (request.showsProgress)
-    enableProgress();
+static ExitStatus processModel(const Request &request, OutputFiles &files,
+                               ModuleProcessor processor) {
   setActivity("reading the model");
   auto buffer = readModelFile(request, files);
   if (failed(buffer))
@@ -105,7 +110,7 @@ static ExitStatus processModel(const Request &request, OutputFiles &files) {
 
   StringRef text = (*buffer)->getBuffer();
   if (!request.splitInputFile)
-    return processText(request, text, timing, files);
+    return processText(request, text, timing, processor);
 
   ExitStatus status = ExitStatus::Done;
   size_t linesBefore = 0;
@@ -113,10 +118,26 @@ static ExitStatus processModel(const Request &request, OutputFiles &files) {
     // Blank lines keep the line numbers those of the whole file.
     std::string padded = std::string(linesBefore, '\n') + part.str();
     linesBefore += part.count('\n');
-    if (processText(request, padded, timing, files) != ExitStatus::Done)
+    if (processText(request, padded, timing, processor) != ExitStatus::Done)
       status = ExitStatus::Refused;
   }
   return status;
+}
+
+/// A model that is refused does not cost the others their rows.
+static ExitStatus compareModels(const Request &request, OutputFiles &files) {
+  Comparer comparer(request, files);
+  if (failed(comparer.loadTargets()))
+    return ExitStatus::Refused;
+  for (size_t index : llvm::seq(request.models.size())) {
+    Request single = request;
+    single.model = request.models[index];
+    processModel(single, files, [&](ModuleOp module, TimingScope &timing) {
+      return toStatus(comparer.addModel(index, module, timing));
+    });
+    comparer.refuseModel(index, takeLastError());
+  }
+  return toStatus(comparer.addTable());
 }
 
 static LogicalResult loadPlugin(const std::string &path) {
@@ -142,9 +163,16 @@ static ExitStatus processRequest(const Request &request, OutputFiles &files) {
   for (const std::string &path : request.plugins)
     if (failed(loadPlugin(path)))
       return ExitStatus::Refused;
+  if (request.showsProgress)
+    enableProgress();
+  if (request.models.size() > 1)
+    return compareModels(request, files);
   if (request.action == Request::Action::Compile ||
       request.action == Request::Action::Compare)
-    return processModel(request, files);
+    return processModel(request, files,
+                        [&](ModuleOp module, TimingScope &timing) {
+                          return processModule(request, module, timing, files);
+                        });
 
   FailureOr<std::string> answer = getAnswer(request, files);
   // For --print-pipeline, -o only chooses the kind, as in the real command.

@@ -1,5 +1,6 @@
 #include "lib/Report/Report.h"
 
+#include "lib/Output/Description.h"
 #include "lib/Placement/Estimate.h"
 #include "lib/Target/Cost/Roofline.h"
 #include "lib/Target/Profile.h"
@@ -92,6 +93,11 @@ Report collectReport(ModuleOp module, StringRef modelName) {
     report.candidates.push_back(
         {describeLocation(decision.location), decision.op, decision.rewrite,
          decision.policy, decision.outcome, std::move(decision.reasons)});
+  if (func::FuncOp entry = getEntryFunction(module)) {
+    llvm::json::Object signature = describeSignature(getSignature(entry));
+    report.inputs = *signature.getArray("inputs");
+    report.outputs = *signature.getArray("outputs");
+  }
 
   const Profile *profile = getTargetProfile(module);
   if (!profile)

@@ -2,6 +2,7 @@
 // says so too, in case a name from a model ever got past `escapeHtml`.
 
 #include "lib/Report/Figures.h"
+#include "lib/Report/Plots.h"
 #include "lib/Report/Printers.h"
 #include "lib/Report/Sections.h"
 #include "lib/Report/Tiles.h"
@@ -19,7 +20,7 @@ body { font: 14px/1.45 system-ui, sans-serif; max-width: 1240px; margin: 0 auto;
 h1 { font-size: 22px; margin-bottom: 4px; overflow-wrap: anywhere; }
 h2 { font-size: 16px; margin: 26px 0 6px; }
 p { margin: 4px 0; overflow-wrap: anywhere; }
-.legend span { margin-right: 16px; }
+.legend span { display: inline-block; margin-right: 16px; }
 .scroll { overflow: auto; max-height: 75vh; }
 table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums; }
 th, td { padding: 2px 10px; text-align: left; vertical-align: top; white-space: nowrap; }
@@ -39,6 +40,10 @@ circle, rect { fill: var(--unit); }
 .memory rect:hover { opacity: .6; }
 .grid { stroke: var(--faint); }
 .limit { stroke: currentColor; stroke-dasharray: 5 4; }
+.s0 { --unit: #0072b2; } .s1 { --unit: #e69f00; } .s2 { --unit: #009e73; } .s3 { --unit: #cc79a7; }
+.s4 { --unit: #56b4e9; } .s5 { --unit: #d55e00; } .s6 { --unit: #888; } .s7 { --unit: CanvasText; }
+.plots { display: flex; flex-wrap: wrap; gap: 8px 16px; font-size: 12px; fill: currentColor; }
+.plots .name { font-weight: bold; }
 )css";
 
 namespace {
@@ -159,6 +164,7 @@ void printHtml(const Report &report, llvm::raw_ostream &os) {
   page.addLine(report.description);
   for (const Section &section : summarize(report))
     page.addSection(section);
+  page.addSection(listImprovements(report));
   page.addSection(listCostliest(report));
   if (!report.ops.empty()) {
     page.addMemory();
@@ -170,8 +176,18 @@ void printHtml(const Report &report, llvm::raw_ostream &os) {
     page.addSection(section);
 }
 
-void printHtml(llvm::ArrayRef<Comparison> rows, llvm::raw_ostream &os) {
-  Page("Targets compared", nullptr, os).addSection(compare(rows));
+void printHtml(const Sweep &sweep, llvm::raw_ostream &os) {
+  Page page("Targets compared", nullptr, os);
+  Section table = tabulate(sweep);
+  for (auto [index, axis] : llvm::enumerate(sweep.axes)) {
+    if (axis.values.size() == 1)
+      continue;
+    os << "<h2>Estimated cycles against " << escapeHtml(axis.pointer)
+       << "</h2>\n";
+    drawPlots(sweep, index, os);
+    table.title = "All points";
+  }
+  page.addSection(table);
 }
 
 } // namespace tosac::reporting

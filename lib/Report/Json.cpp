@@ -5,6 +5,7 @@
 #include "lib/Report/Tiles.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
 #include <cmath>
@@ -22,29 +23,57 @@ public:
   void print(const Report &report) {
     json.object([&] {
       json.attribute("schema", jsonVersion);
-      printBody(report);
+      text("model", report.model);
+      text("target", report.target);
+      printBody(report, /*listsOps=*/true);
+      list("build_next", report.improvements,
+           [&](const Report::Improvement &item) {
+             printImprovement(report, item);
+           });
     });
   }
 
-  void print(llvm::ArrayRef<Comparison> rows) {
+  void print(const Sweep &sweep) {
     json.object([&] {
       json.attribute("schema", jsonVersion);
-      list("targets", rows, [&](const Comparison &row) {
-        if (row.report)
-          return printBody(*row.report);
-        text("target", row.target);
-        text("refusal", row.refusal);
+      json.attributeArray("targets", [&] {
+        for (const Sweep::Point &point : sweep.points)
+          if (point.summary.refusal.empty())
+            json.rawValue(
+                llvm::join(llvm::split(point.summary.json, '\n'), "\n    "));
+          else
+            print(sweep, point, nullptr);
       });
     });
   }
 
-private:
-  static std::string repair(llvm::StringRef value) {
-    return llvm::json::isUTF8(value) ? value.str() : llvm::json::fixUTF8(value);
+  /// `report` is null if the point was refused.
+  void print(const Sweep &sweep, const Sweep::Point &point,
+             const Report *report) {
+    json.object([&] {
+      text("model", sweep.models[point.model]);
+      text("target", sweep.targets[point.target]);
+      json.attributeObject("set", [&] {
+        for (const Setting &setting : sweep.getSettings(point)) {
+          json.attributeBegin(repairUtf8(setting.pointer));
+          json.rawValue(readSettingValue(setting.value).str());
+          json.attributeEnd();
+        }
+      });
+      if (!report)
+        return text("refusal", point.summary.refusal);
+      texts("warnings", point.summary.warnings);
+      printBody(*report, sweep.hasOnlyTargets());
+    });
   }
 
+private:
   void text(llvm::StringRef key, llvm::StringRef value) {
-    json.attribute(key, repair(value));
+    json.attribute(key, repairUtf8(value));
+  }
+
+  void texts(llvm::StringRef key, llvm::ArrayRef<std::string> values) {
+    json.attribute(key, llvm::json::Array(llvm::map_range(values, repairUtf8)));
   }
 
   void textIfAny(llvm::StringRef key, llvm::StringRef value) {
@@ -140,10 +169,7 @@ private:
       json.attribute("used_bytes", memory.usedBytes);
       json.attribute("capacity_bytes", memory.capacityBytes);
     });
-    json.attributeArray("assumptions", [&] {
-      for (const std::string &assumption : cost.assumptions)
-        json.value(repair(assumption));
-    });
+    texts("assumptions", cost.assumptions);
   }
 
   void printFootprint(const Footprint &size) {
@@ -155,18 +181,33 @@ private:
     json.attribute("stack_bytes", size.stackBytes);
   }
 
-  void printBody(const Report &report) {
-    text("model", report.model);
-    text("target", report.target);
+  void printImprovement(const Report &report,
+                        const Report::Improvement &improvement) {
+    text("change", improvement.description);
+    texts("set", improvement.settings);
+    json.attributeObject("estimate", [&] {
+      cycles(improvement.cycles);
+      json.attribute("saved_cycles", std::round(report.cost.cycles) -
+                                         std::round(improvement.cycles));
+    });
+  }
+
+  /// Without `listsOps`, its length does not grow with the model.
+  void printBody(const Report &report, bool listsOps) {
     json.attribute("macs", report.cost.macs);
     json.attributeObject("estimate", [&] { printEstimate(report.cost); });
     if (report.footprint)
       json.attributeObject("footprint",
                            [&] { printFootprint(*report.footprint); });
-    list("rewrites", report.candidates,
-         [&](const Report::Candidate &item) { printCandidate(item); });
+    json.attribute("inputs", llvm::json::Array(report.inputs));
+    json.attribute("outputs", llvm::json::Array(report.outputs));
+    if (listsOps)
+      list("rewrites", report.candidates,
+           [&](const Report::Candidate &item) { printCandidate(item); });
     list("units", report.units,
          [&](const Report::Unit &item) { printUnit(item); });
+    if (!listsOps)
+      return;
     list("regions", llvm::seq(report.regions.size()),
          [&](size_t index) { printRegion(report, index); });
     list("ops", llvm::seq(report.ops.size()),
@@ -186,9 +227,17 @@ void printJson(const Report &report, llvm::raw_ostream &os) {
   os << "\n";
 }
 
-void printJson(llvm::ArrayRef<Comparison> rows, llvm::raw_ostream &os) {
-  JsonPrinter(os).print(rows);
+void printJson(const Sweep &sweep, llvm::raw_ostream &os) {
+  JsonPrinter(os).print(sweep);
   os << "\n";
+}
+
+std::string getJsonEntry(const Sweep &sweep, const Sweep::Point &point,
+                         const Report &report) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  JsonPrinter(os).print(sweep, point, &report);
+  return text;
 }
 
 } // namespace tosac::reporting

@@ -14,9 +14,11 @@ llvm::Expected<ReportFormat> getReportFormat(llvm::StringRef path) {
     return ReportFormat::Json;
   if (extension == ".html" || extension == ".htm")
     return ReportFormat::Html;
+  if (extension == ".csv")
+    return ReportFormat::Csv;
   return llvm::createStringError(path + ": no report has the extension '" +
                                  extension +
-                                 "'; name the file .txt, .json or .html");
+                                 "'; name the file .txt, .json, .csv or .html");
 }
 
 template <typename Subject>
@@ -29,6 +31,8 @@ static void printAs(const Subject &subject, ReportFormat format,
     return reporting::printJson(subject, os);
   case ReportFormat::Html:
     return reporting::printHtml(subject, os);
+  case ReportFormat::Csv:
+    return reporting::printCsv(subject, os);
   }
 }
 
@@ -39,7 +43,24 @@ void printReport(const Report &report, ReportFormat format,
 
 void printComparison(llvm::ArrayRef<Comparison> rows, ReportFormat format,
                      llvm::raw_ostream &os) {
-  printAs(rows, format, os);
+  Sweep sweep{.models = {""}};
+  for (auto [index, row] : llvm::enumerate(rows)) {
+    sweep.targets.push_back(row.target);
+    Sweep::Point &point = sweep.points.emplace_back();
+    point.target = index;
+    if (!row.report) {
+      point.summary.refusal = row.refusal.empty() ? "refused" : row.refusal;
+      continue;
+    }
+    sweep.models[0] = row.report->model;
+    sweep.summarize(point, *row.report, format);
+  }
+  printSweep(sweep, format, os);
+}
+
+void printSweep(const Sweep &sweep, ReportFormat format,
+                llvm::raw_ostream &os) {
+  printAs(sweep, format, os);
 }
 
 } // namespace tosac

@@ -11,6 +11,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <cstdint>
@@ -56,6 +57,15 @@ struct Report {
     double cycles = 0;
   };
 
+  /// A change to the chip, with which the model was compiled again.
+  struct Improvement {
+    std::string description;
+    /// Each as POINTER=VALUE, for --set.
+    std::vector<std::string> settings;
+    /// The estimate for the whole model.
+    double cycles = 0;
+  };
+
   std::string model, target, description;
   std::vector<Candidate> candidates;
   /// The accelerator's units, and then the CPU if there is one.
@@ -68,6 +78,12 @@ struct Report {
   std::optional<Footprint> footprint;
   /// In execution order.
   std::vector<TiledLayer> tiledLayers;
+  /// The model's inputs and outputs, as --emit=signature describes them.
+  llvm::json::Array inputs, outputs;
+  /// For the caller to set: how many changes it tried, and those that save
+  /// cycles, the best first.
+  size_t trials = 0;
+  std::vector<Improvement> improvements;
 
   bool hasAccelerator() const { return !units.empty() && !units[0].isCpu; }
 };
@@ -79,7 +95,7 @@ Report collectReport(mlir::ModuleOp module, llvm::StringRef modelName);
 /// of the estimates of what each memory holds.
 void fillMemoriesFromFootprint(Report &report, mlir::ModuleOp module);
 
-enum class ReportFormat { Text, Json, Html };
+enum class ReportFormat { Text, Json, Html, Csv };
 
 /// The format that the extension of `path` asks for; text if it has none.
 llvm::Expected<ReportFormat> getReportFormat(llvm::StringRef path);

@@ -51,7 +51,7 @@ static std::string formatShare(double part, double whole) {
   return formatv("{0:f0}%", percent);
 }
 
-static std::string formatSeconds(double seconds) {
+std::string formatSeconds(double seconds) {
   if (seconds >= 1)
     return formatv("{0:f2} s", seconds);
   if (seconds >= 1e-3)
@@ -59,9 +59,12 @@ static std::string formatSeconds(double seconds) {
   return formatv("{0:f1} us", seconds * 1e6);
 }
 
+std::string repairUtf8(StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
+
 std::string makePrintable(StringRef text) {
-  std::string valid =
-      llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+  std::string valid = repairUtf8(text);
   std::string result;
   for (size_t at = 0; at < valid.size(); ++at) {
     auto byte = static_cast<unsigned char>(valid[at]);
@@ -197,7 +200,7 @@ static std::vector<Missed> rankMissed(const Report &report) {
   return ranked;
 }
 
-static std::string describeAssumption(StringRef assumption) {
+std::string describeAssumption(StringRef assumption) {
   return formatv("Assumed: {0}.", assumption);
 }
 
@@ -311,6 +314,24 @@ static std::vector<size_t> rankByCycles(const Report &report) {
   return order;
 }
 
+Section listImprovements(const Report &report) {
+  Section section{"What to build next, estimated",
+                  {number("saves"), number("cycles left"), {"change"}}};
+  double cycles = report.cost.cycles;
+  for (const Report::Improvement &improvement : report.improvements) {
+    Row &row = section.rows.emplace_back();
+    row.cells = {formatShare(cycles - improvement.cycles, cycles),
+                 formatCount(improvement.cycles), improvement.description};
+    for (const std::string &setting : improvement.settings)
+      row.notes.push_back("--set='" + setting + "'");
+  }
+  if (report.trials != 0)
+    section.lines = {formatv(
+        "{0} of {1} changes saved 1% or more, each compiled on its own.",
+        report.improvements.size(), report.trials)};
+  return section;
+}
+
 Section listCostliest(const Report &report) {
   const std::vector<OpCost> &costs = report.cost.ops;
   std::vector<size_t> order = rankByCycles(report);
@@ -406,8 +427,7 @@ Section listOps(const Report &report) {
 // The comparison
 //===----------------------------------------------------------------------===//
 
-/// By multiply-accumulates, or by ops in a model that has none.
-static std::string describeShares(const Report &report) {
+std::string describeShares(const Report &report) {
   std::vector<std::string> shares;
   for (const Report::Unit &unit : report.units) {
     if (unit.ops == 0)
@@ -420,7 +440,7 @@ static std::string describeShares(const Report &report) {
   return llvm::join(shares, ", ");
 }
 
-static std::string describeFired(const Report &report) {
+std::string describeFired(const Report &report) {
   Tally fired;
   for (const Report::Candidate &candidate : report.candidates)
     if (candidate.outcome == RewriteOutcome::Fired)
@@ -431,42 +451,9 @@ static std::string describeFired(const Report &report) {
   return parts.empty() ? "none" : llvm::join(parts, ", ");
 }
 
-Section compare(llvm::ArrayRef<Comparison> rows) {
-  Section section{"",
-                  {{"target"},
-                   {"share of the work"},
-                   number("regions"),
-                   number("cycles*"),
-                   number("time*"),
-                   number("peak memory*"),
-                   {"rewrites fired"}}};
-  section.lines = {
-      "* Estimates, from each profile's figures and not measured."};
-  for (const Comparison &row : rows) {
-    if (!row.report) {
-      llvm::SmallVector<StringRef> lines;
-      StringRef(row.refusal).split(lines, '\n', -1, /*KeepEmpty=*/false);
-      section.rows.push_back({{row.target, "refused", "", "", "", "", ""},
-                              {lines.begin(), lines.end()}});
-      continue;
-    }
-    const Report &report = *row.report;
-    const Cost &cost = report.cost;
-    section.rows.push_back(
-        {{row.target, describeShares(report),
-          formatCount(report.regions.size()), formatCount(cost.cycles),
-          cost.seconds > 0 ? formatSeconds(cost.seconds) : "",
-          formatBytes(cost.peakBytes), describeFired(report)}});
-    // An accelerator that gets nothing needs explaining.
-    if (std::vector<Missed> missed = rankMissed(report);
-        report.regions.empty() && !missed.empty())
-      section.rows.back().notes = {missed[0].describe()};
-    for (std::string line :
-         llvm::map_range(cost.assumptions, describeAssumption))
-      if (!llvm::is_contained(section.lines, line))
-        section.lines.push_back(std::move(line));
-  }
-  return section;
+std::string describeIdleUnits(const Report &report) {
+  std::vector<Missed> missed = rankMissed(report);
+  return report.regions.empty() && !missed.empty() ? missed[0].describe() : "";
 }
 
 } // namespace tosac::reporting

@@ -42,7 +42,7 @@ static void printTextTable(const Section &section, unsigned indent,
   std::vector<size_t> widths;
   for (const Column &column : section.columns) {
     head.push_back(column.title);
-    widths.push_back(column.title.size());
+    widths.push_back(getWidth(makePrintable(column.title)));
   }
   for (const Row &row : section.rows)
     for (auto [width, cell] : llvm::zip_equal(widths, row.cells))
@@ -84,14 +84,15 @@ void printText(const Report &report, llvm::raw_ostream &os) {
     printTextSection(section, os);
 
   os << "\n--- Details ---\n";
+  printTextSection(listImprovements(report), os);
   printTextSection(listCostliest(report), os);
   for (const Section &section : listDecisions(report))
     printTextSection(section, os);
   printTextSection(listOps(report), os);
 }
 
-void printText(llvm::ArrayRef<Comparison> rows, llvm::raw_ostream &os) {
-  printTextSection(compare(rows), os);
+void printText(const Sweep &sweep, llvm::raw_ostream &os) {
+  printTextSection(tabulate(sweep), os);
 }
 
 } // namespace tosac::reporting

@@ -17,4 +17,5 @@ tosac_add_library(Target
     Profile/ProfileLoader.cpp
     Profile/ProfileReader.cpp
     Profile/RewriteNames.cpp
+    Profile/Settings.cpp
   LINK TosacDialect TosacTosa TosacSupport)

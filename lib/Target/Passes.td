@@ -9,7 +9,9 @@ def AttachTargetPass : Pass<"tosac-attach-target", "mlir::ModuleOp"> {
   }];
   let options = [
     Option<"target", "target", "std::string", [{"host"}],
-           "A shipped target's name, or a JSON file">,
+           "A shipped target's name, or a JSON file; empty for the module's own">,
+    ListOption<"settings", "set", "std::string",
+               "Changes to the profile, as POINTER=VALUE with a URL's escapes">,
     Option<"runnable", "runnable", "bool", "false",
            "Take host's codegen block if this CPU cannot run the target's">
   ];

@@ -4,6 +4,7 @@
 #include "lib/Support/Json.h"
 #include "lib/Target/Passes.h"
 #include "lib/Target/Profile.h"
+#include "lib/Target/Profile/Settings.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -123,7 +124,15 @@ struct AttachTargetPass : impl::AttachTargetPassBase<AttachTargetPass> {
   }
 
   void runOnOperation() override {
-    llvm::Expected<Profile> profile = loadProfile(target);
+    const Profile *own =
+        target.empty() ? getTargetProfile(getOperation()) : nullptr;
+    if (target.empty() && !own)
+      return signalPassFailure();
+    llvm::Expected<Profile> profile =
+        own ? llvm::Expected<Profile>(*own) : loadProfile(target);
+    if (profile)
+      profile = applySettings(
+          *profile, llvm::to_vector(llvm::map_range(settings, fromPassOption)));
     if (profile && runnable)
       profile = makeRunnable(*profile);
     if (!profile) {
