@@ -116,7 +116,7 @@ public:
     for (size_t index : held)
       os << escapeHtml(sweep.axes[index].pointer) << " is "
          << escapeHtml(sweep.axes[index].values.back()) << ". ";
-    os << (valueScale.isLogarithmic ? "Values are on a log scale. " : "")
+    os << (valueScale.isLogarithmic ? "The x axis is logarithmic. " : "")
        << (hasRefusal ? "A cross is a refused point." : "")
        << "</p>\n<div class='plots'>\n";
     for (auto [model, lines] : llvm::zip_equal(sweep.models, byModel))
