@@ -12,10 +12,11 @@ from pathlib import Path
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from compare import run_litert, run_many
+from compare import OpResolverType, run_litert, run_many
 
 CALLS = 8
 # For a whole model: steps of an integer or dequantised result, and otherwise a share of its range.
+# A model that magnifies rounding errors may differ by twice as much as LiteRT does from itself.
 STEPS, FLOAT_ERROR, HYBRID_ERROR = 2, 1e-4, 0.05
 TYPES = {code: name.lower() for name, code in vars(schema.TensorType).items() if name.isupper()}
 OPERATORS = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
@@ -47,7 +48,20 @@ def draw(tensor, random):
     return random.integers(*limits, shape, dtype, endpoint=True)
 
 
-def get_allowed_error(model, output, wanted):
+def get_spread(data, calls, expected):
+    """How far LiteRT's optimised kernels are from its reference ones, as a share of the range."""
+    optimised = run_litert(data, calls, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+    pairs = [
+        pair
+        for results in zip(optimised, expected, strict=True)
+        for pair in zip(*results, strict=True)
+    ]
+    return max(
+        (abs(x - y).max() / abs(y).max() for x, y in pairs if y.dtype.kind == "f"), default=0
+    )
+
+
+def get_allowed_error(model, output, wanted, spread):
     graph = model.subgraphs[0]
     if wanted.dtype.kind != "f":
         return STEPS
@@ -61,7 +75,7 @@ def get_allowed_error(model, output, wanted):
                 "float32",
                 "int8",
             ]
-    return np.abs(wanted).max() * (HYBRID_ERROR if is_hybrid else FLOAT_ERROR)
+    return np.abs(wanted).max() * (HYBRID_ERROR if is_hybrid else max(FLOAT_ERROR, 2 * spread))
 
 
 def measure(file, cut, work):
@@ -82,12 +96,15 @@ def measure(file, cut, work):
     random = np.random.default_rng(0)
     calls = [[draw(graph.tensors[index], random) for index in graph.inputs] for _ in range(CALLS)]
     expected, worst = list(run_litert(data, calls)), 0
+    spread = get_spread(data, calls, expected)
     for results in zip(
         run_many(work / file.name, flags, calls, expected[0]), expected, strict=True
     ):
         for output, got, wanted in zip(graph.outputs, *results, strict=True):
             error = np.abs(got.astype(np.float64) - wanted).max()
-            worst = np.maximum(worst, error and error / get_allowed_error(model, output, wanted))
+            worst = np.maximum(
+                worst, error and error / get_allowed_error(model, output, wanted, spread)
+            )
     return worst
 
 
