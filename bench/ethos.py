@@ -13,10 +13,16 @@ from typing import NamedTuple
 from ethosu.vela import vela
 
 SYSTEMS = {
-    "ethos-u55-128": "Ethos_U55_High_End_Embedded",
-    "ethos-u65-256": "Ethos_U65_High_End",
-    "ethos-u85-256": "Ethos_U85_SYS_DRAM_Mid",
+    f"ethos-{family}-{macs}": system
+    for family, system, sizes in (
+        ("u55", "Ethos_U55_High_End_Embedded", (32, 64, 128, 256)),
+        ("u65", "Ethos_U65_High_End", (256, 512)),
+        ("u85", "Ethos_U85_SYS_DRAM_Mid", (128, 256, 512, 1024, 2048)),
+    )
+    for macs in sizes
 }
+FAMILIES = ["ethos-u55-128", "ethos-u65-256", "ethos-u85-256"]
+"""One target of each family. The others take the same ops."""
 
 
 class Outcome(NamedTuple):

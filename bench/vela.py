@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from cases import Case, WrongResult, describe, find_cases, load, run
-from ethos import SYSTEMS, run_vela
+from ethos import FAMILIES, SYSTEMS, run_vela
 from harness import add_case_options, make_parser, print_table, save
 
 
@@ -59,12 +59,14 @@ COLUMNS = {
 def main() -> int:
     parser = make_parser(__doc__)
     add_case_options(parser)
-    parser.add_argument("--target", action="append", choices=SYSTEMS, help="default: each")
+    parser.add_argument(
+        "--target", action="append", choices=SYSTEMS, help="default: one of each family"
+    )
     parser.add_argument("--flag", action="append", default=[], help="passed on to the compiler")
     args = parser.parse_args()
     rows, failed = {}, 0
     for case in find_cases(args.folders, args.tflite):
-        for target in args.target or SYSTEMS:
+        for target in args.target or FAMILIES:
             with tempfile.TemporaryDirectory() as scratch:
                 try:
                     rows[f"{case.name}/{target}"] = race(case, target, args.flag, Path(scratch))

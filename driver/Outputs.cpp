@@ -9,6 +9,7 @@
 #include "lib/Output/Bundle.h"
 #include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
+#include "lib/Placement/Estimate.h"
 #include "lib/Placement/Placement.h"
 #include "lib/Support/Json.h"
 #include "lib/Target/Driver/Driver.h"
@@ -79,8 +80,13 @@ static LogicalResult emitSignature(const Compilation &compilation,
 static LogicalResult emitMeasuredObject(Compilation &compilation,
                                         raw_ostream &os) {
   FailureOr<Footprint> footprint = emitObject(compilation.module, os);
-  if (succeeded(footprint) && compilation.report)
-    compilation.report->footprint = *footprint;
+  if (failed(footprint) || !compilation.report)
+    return footprint;
+  compilation.report->footprint = *footprint;
+  if (compilation.profile.units.empty())
+    compilation.report->cost.memories =
+        fillMemories(compilation.profile, footprint->getFlashBytes(),
+                     footprint->getRamBytes());
   return footprint;
 }
 
@@ -171,8 +177,8 @@ LogicalResult tosac::addCompiledOutput(Compilation &compilation,
 // --report
 //===----------------------------------------------------------------------===//
 
-/// Flash and RAM are the point of compiling for size, so there they are worth
-/// generating code that nobody asked for.
+/// Flash and RAM are the point of compiling for size or for given memories, so
+/// there they are worth generating code that nobody asked for.
 static bool isSizedForCpu(const Compilation &compilation) {
   const Config &config = compilation.config;
   const auto &options = config.steps[config.indexOf(Stage::Codegen)].options;
@@ -180,7 +186,8 @@ static bool isSizedForCpu(const Compilation &compilation) {
   auto isStatic = [](Type type) {
     return isa<ShapedType>(type) && cast<ShapedType>(type).hasStaticShape();
   };
-  return options.contains("size") && options.at("size") &&
+  bool forSize = options.contains("size") && options.at("size");
+  return (forSize || !compilation.profile.memories.empty()) &&
          compilation.profile.units.empty() && entry &&
          llvm::all_of(entry.getArgumentTypes(), isStatic);
 }

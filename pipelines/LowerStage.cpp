@@ -1,5 +1,6 @@
 #include "lib/Lowering/Passes.h"
 #include "lib/Offload/Passes.h"
+#include "lib/Rewrite/Passes.h"
 #include "pipelines/Stages.h"
 
 using namespace mlir;
@@ -10,6 +11,7 @@ void tosac::buildLowerStage(OpPassManager &pm) {
 
 void tosac::buildLowerStage(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createOffloadRegionsPass({.mode = options.offload}));
+  pm.addPass(createEmulateRescalesPass());
   pm.addPass(createLowerOpsPass());
   pm.addPass(createExpandApplyScalePass({.onlyIfEarly = true}));
   pm.addPass(createFoldLoweredPass());

@@ -1,11 +1,13 @@
 #include "lib/Output/Emit.h"
 
 #include "lib/Output/MachineModule.h"
+#include "lib/Placement/Estimate.h"
 
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -25,7 +27,8 @@ LogicalResult tosac::emitAssembly(ModuleOp module, raw_ostream &os) {
   FailureOr<SmallVector<char, 0>> text =
       machine->generate(llvm::CodeGenFileType::AssemblyFile);
   if (succeeded(text))
-    os << makeAssemblyPortable(StringRef(text->data(), text->size()), machine->getMachine());
+    os << makeAssemblyPortable(StringRef(text->data(), text->size()),
+                               machine->getMachine());
   return text;
 }
 
@@ -68,6 +71,38 @@ static int64_t getDeepestStack(const llvm::Function &root,
   return deepest;
 }
 
+/// A CPU's code has a known size, so only here is a model refused for memory.
+/// The inputs and outputs are the caller's to place, and draw only a warning.
+static LogicalResult checkFitsMemories(ModuleOp module,
+                                       const ModelInterface &interface,
+                                       const Footprint &size) {
+  const Profile *profile = getTargetProfile(module);
+  if (!profile || !profile->units.empty())
+    return success(profile);
+  int64_t ports = 0;
+  for (const TensorPort &port :
+       llvm::concat<const TensorPort>(interface.inputs, interface.outputs))
+    ports += port.getBytes();
+  for (int64_t extra : {int64_t{0}, ports}) {
+    std::vector<MemoryUse> uses = fillMemories(*profile, size.getFlashBytes(),
+                                               size.getRamBytes() + extra);
+    const MemoryUse *full = findOverfull(uses);
+    if (!full)
+      continue;
+    (extra ? emitWarning(module.getLoc()) : emitError(module.getLoc()))
+        << llvm::formatv(
+               "the model does not fit the memories of '{0}'{1}: '{2}' is {3} "
+               "bytes short, with {4} of arena and stack and {5} of code and "
+               "constants; use --config=size or smaller inputs, or add to "
+               "\"memories\"",
+               profile->name, extra ? " beside its inputs and outputs" : "",
+               full->name, full->usedBytes - full->capacityBytes,
+               size.getRamBytes(), size.getFlashBytes());
+    return success(extra != 0);
+  }
+  return success();
+}
+
 FailureOr<Footprint> tosac::emitObject(ModuleOp module, raw_ostream &os) {
   FailureOr<MachineModule> machine = MachineModule::create(module);
   if (failed(machine))
@@ -99,6 +134,8 @@ FailureOr<Footprint> tosac::emitObject(ModuleOp module, raw_ostream &os) {
   footprint.arenaBytes = machine->getInterface().arenaBytes;
   if (auto *run = ir.getFunction(machine->getInterface().getRunSymbol()))
     footprint.stackBytes = getDeepestStack(*run, frames);
+  if (failed(checkFitsMemories(module, machine->getInterface(), footprint)))
+    return failure();
   os << *bytes;
   return footprint;
 }

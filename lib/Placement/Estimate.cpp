@@ -139,28 +139,6 @@ int64_t countWeightBytes(const Placement &placement, const Profile &profile,
   return bytes;
 }
 
-/// Constants go to their memory and tensors fill the rest, nearest first.
-/// Whatever fits nowhere is counted against the last memory.
-std::vector<MemoryUse> fillMemories(const Profile &profile, int64_t weightBytes,
-                                    int64_t tensorBytes) {
-  std::vector<MemoryUse> uses;
-  int64_t left = weightBytes + tensorBytes;
-  for (const Memory &memory : profile.memories) {
-    bool hasWeights = &memory == getWeightMemory(profile);
-    uses.push_back({memory.name, memory.bytes,
-                    hasWeights ? std::min(memory.bytes, weightBytes) : 0});
-    left -= uses.back().usedBytes;
-  }
-  for (MemoryUse &use : uses) {
-    int64_t held = &use == &uses.back()
-                       ? left
-                       : std::min(left, use.capacityBytes - use.usedBytes);
-    use.usedBytes += held;
-    left -= held;
-  }
-  return uses;
-}
-
 std::vector<std::string> listAssumptions(const Placement &placement) {
   bool open = false, control = false;
   for (const PlacedOp &placed : placement.ops) {
@@ -198,6 +176,47 @@ RegionCost addUpRegion(PlacedRegion region, ArrayRef<OpCost> ops,
 
 } // namespace
 
+std::vector<MemoryUse> fillMemories(const Profile &profile, int64_t weightBytes,
+                                    int64_t tensorBytes, const Unit *unit) {
+  std::vector<MemoryUse> uses;
+  for (const Memory &memory : profile.memories)
+    uses.push_back({memory.name, memory.bytes});
+  // Returns what is left over.
+  auto fill = [&](int64_t bytes, auto mayHold) {
+    for (auto [memory, use] : llvm::zip_equal(profile.memories, uses))
+      if (mayHold(memory)) {
+        int64_t held =
+            std::clamp<int64_t>(use.capacityBytes - use.usedBytes, 0, bytes);
+        use.usedBytes += held;
+        bytes -= held;
+      }
+    return bytes;
+  };
+  auto isShared = [](const Memory &memory) {
+    return memory.holdsTensorsOf(nullptr);
+  };
+  int64_t weights = fill(weightBytes, [&](const Memory &memory) {
+    return &memory == getWeightMemory(profile);
+  });
+  int64_t missing = fill(tensorBytes, [&](const Memory &memory) {
+    return memory.holdsTensorsOf(unit);
+  });
+  missing +=
+      fill(weights, [](const Memory &memory) { return memory.unit.empty(); });
+  for (auto [memory, use] :
+       llvm::zip_equal(llvm::reverse(profile.memories), llvm::reverse(uses)))
+    if (isShared(memory))
+      use.usedBytes += std::exchange(missing, 0);
+  return uses;
+}
+
+const MemoryUse *findOverfull(ArrayRef<MemoryUse> uses) {
+  const auto *found = llvm::find_if(uses, [](const MemoryUse &use) {
+    return use.usedBytes > use.capacityBytes;
+  });
+  return found == uses.end() ? nullptr : found;
+}
+
 Cost estimateCost(const Placement &placement, const Profile &profile) {
   std::vector<FusedGroup> groups = collectGroups(placement);
   Lifetimes lifetimes(placement, groups);
@@ -228,7 +247,10 @@ Cost estimateCost(const Placement &placement, const Profile &profile) {
   }
   cost.seconds = profile.clockHz ? cost.cycles / profile.clockHz : 0;
   cost.weightBytes = countWeightBytes(placement, profile, roofline);
-  cost.memories = fillMemories(profile, cost.weightBytes, cost.peakBytes);
+  cost.memories = fillMemories(
+      profile, cost.weightBytes, cost.peakBytes,
+      placement.ops.empty() ? nullptr
+                            : getUnitOf(placement.ops[cost.peakOp], profile));
   cost.assumptions = listAssumptions(placement);
   return cost;
 }
@@ -244,25 +266,23 @@ Outlook estimateOutlook(ModuleOp module, const Profile &profile) {
   return outlook;
 }
 
-LogicalResult checkFitsMemory(const Placement &placement,
-                              const Profile &profile) {
-  if (profile.memories.empty())
-    return success();
+void warnIfShortOfMemory(const Placement &placement, const Profile &profile) {
+  if (profile.memories.empty() || placement.ops.empty())
+    return;
   Cost cost = estimateCost(placement, profile);
-  if (cost.memories.back().usedBytes <= cost.memories.back().capacityBytes)
-    return success();
-
-  int64_t capacity = 0;
-  for (const Memory &memory : profile.memories)
-    capacity += memory.bytes;
+  const MemoryUse *full = findOverfull(cost.memories);
+  if (!full)
+    return;
   Operation *peak = placement.ops[cost.peakOp].op;
-  InFlightDiagnostic error = emitError(peak->getLoc());
-  error << llvm::formatv(
-      "the model does not fit the memories of '{0}': at this '{1}' it needs an "
-      "estimated {2} bytes ({3} of tensors and {4} of constants), and they "
-      "hold {5}; use smaller inputs, or add to \"memories\"",
-      profile.name, peak->getName(), cost.peakBytes + cost.weightBytes,
-      cost.peakBytes, cost.weightBytes, capacity);
+  InFlightDiagnostic warning = emitWarning(peak->getLoc());
+  warning << llvm::formatv(
+      "the memory '{0}' of '{1}' is an estimated {2} bytes short: at this "
+      "'{3}' "
+      "the model has {4} bytes of tensors and {5} of constants; the unit's own "
+      "compiler may need less, or else use smaller inputs or add to "
+      "\"memories\"",
+      full->name, profile.name, full->usedBytes - full->capacityBytes,
+      peak->getName(), cost.peakBytes, cost.weightBytes);
 
   Lifetimes lifetimes(placement, collectGroups(placement));
   Sizes sizes(placement.module);
@@ -271,15 +291,17 @@ LogicalResult checkFitsMemory(const Placement &placement,
   for (const auto &[value, span] : lifetimes.spans)
     if (span.first <= step && step <= span.last && sizes.getBytes(value))
       alive.emplace(sizes.getBytes(value), value);
-  for (auto [bytes, value] : alive) {
-    Diagnostic &note = error.attachNote(value.getLoc()) << "alive: ";
+  constexpr size_t mostListed = 8;
+  for (auto [bytes, value] : llvm::make_range(
+           alive.begin(),
+           std::next(alive.begin(), std::min(alive.size(), mostListed)))) {
+    Diagnostic &note = warning.attachNote(value.getLoc()) << "alive: ";
     if (auto argument = dyn_cast<BlockArgument>(value))
       note << "input " << argument.getArgNumber();
     else
       note << "the result of '" << value.getDefiningOp()->getName() << "'";
     note << ", " << value.getType() << ", " << bytes << " bytes";
   }
-  return error;
 }
 
 } // namespace tosac

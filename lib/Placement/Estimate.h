@@ -20,10 +20,18 @@ struct Outlook {
 /// Places `module`, and estimates it as a report would.
 Outlook estimateOutlook(mlir::ModuleOp module, const Profile &profile);
 
-/// Emits an error that names the tensors alive at the peak, if they and the
-/// constants exceed all of the profile's memories.
-mlir::LogicalResult checkFitsMemory(const Placement &placement,
-                                    const Profile &profile);
+/// Constants go to their memory, and tensors fill those that `unit` can write,
+/// nearest first. What fits nowhere counts against the last that the CPU can.
+std::vector<MemoryUse> fillMemories(const Profile &profile, int64_t weightBytes,
+                                    int64_t tensorBytes,
+                                    const Unit *unit = nullptr);
+
+/// The memory that holds more than it can, or null.
+const MemoryUse *findOverfull(llvm::ArrayRef<MemoryUse> uses);
+
+/// Names the missing bytes and the largest tensors at the peak. It is only a
+/// warning, since a unit's own compiler may need less than the estimate.
+void warnIfShortOfMemory(const Placement &placement, const Profile &profile);
 
 } // namespace tosac
 

@@ -19,7 +19,7 @@ def PlaceOpsPass : Pass<"tosac-place-ops", "mlir::ModuleOp"> {
 def CheckPlacementPass : Pass<"tosac-check-placement", "mlir::ModuleOp"> {
   let summary = "Check what the place stage promises";
   let description = [{
-    Fails if a region holds an op that its unit does not take, or if the
-    constants and the tensors alive at one time exceed all declared memories.
+    Fails if a region holds an op that its unit does not take. Warns if the
+    constants and the tensors alive at one time exceed the declared memories.
   }];
 }

@@ -103,7 +103,7 @@ struct CheckPlacementPass : impl::CheckPlacementPassBase<CheckPlacementPass> {
     const Profile *profile = getTargetProfile(getOperation());
     if (!profile)
       return signalPassFailure();
-    if (profile->units.empty() && profile->memories.empty())
+    if (profile->units.empty())
       return;
     Placement placement = getPlacement(getOperation(), *profile);
     for (const PlacedOp &placed : placement.ops) {
@@ -118,8 +118,7 @@ struct CheckPlacementPass : impl::CheckPlacementPassBase<CheckPlacementPass> {
         error.attachNote() << violation.str();
       return signalPassFailure();
     }
-    if (failed(checkFitsMemory(placement, *profile)))
-      signalPassFailure();
+    warnIfShortOfMemory(placement, *profile);
   }
 };
 

@@ -5,6 +5,7 @@ list(TRANSFORM rules REPLACE "^TOSAC_REWRITE.([A-Za-z0-9]+),.*" "Rules/\\1.cpp")
 
 tosac_add_library(Rewrite
   SOURCES
+    ApproximateRescales.cpp
     ClearRewriteMarks.cpp
     Decisions.cpp
     Draft.cpp

@@ -25,7 +25,8 @@ public:
   /// Which of the rewrite's equivalent forms to build.
   unsigned getForm() const { return form; }
 
-  /// The rule of a unit that a step should fit. It may be the empty goal.
+  /// The rule of a unit that a step should fit. It may be the empty goal. `Goal` is not
+  /// installed, so this serves only the shipped steps.
   const Goal &getGoal() const;
 
   /// Ops built from now on take the location of `op`, and will go before it.

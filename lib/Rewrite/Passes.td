@@ -13,6 +13,25 @@ def SearchRewritesPass : Pass<"tosac-search-rewrites", "::mlir::ModuleOp"> {
   ];
 }
 
+def FitRescalesPass : Pass<"tosac-fit-rescales", "::mlir::ModuleOp"> {
+  let summary = "Fits rescales to the units that may approximate them";
+  let description = [{
+    Needs a placed module. In the regions of a unit whose `scaling` has
+    `approximate`, each multiplier becomes the nearest that the unit can hold.
+    The error of each rescale is recorded as a decision.
+  }];
+  let dependentDialects = ["::mlir::tosa::TosaDialect"];
+}
+
+def EmulateRescalesPass : Pass<"tosac-emulate-rescales", "::mlir::ModuleOp"> {
+  let summary = "Spells out those rescales in the unit's own arithmetic";
+  let description = [{
+    The CPU then computes what the chip would. It makes ops on i64, so it runs
+    just before the lowering.
+  }];
+  let dependentDialects = ["::mlir::tosa::TosaDialect"];
+}
+
 def ClearRewriteMarksPass
     : Pass<"tosac-clear-rewrite-marks", "::mlir::ModuleOp"> {
   let summary = "Forgets which rewrite made which op";

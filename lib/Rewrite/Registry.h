@@ -12,6 +12,7 @@
 
 namespace tosac {
 
+class OptionalRewrite;
 class Steering;
 struct RewriteInfo;
 
@@ -58,9 +59,10 @@ struct RewriteInfo {
   }
 };
 
-/// For `RewriteInfo::addPatterns`.
+/// For `RewriteInfo::addPatterns`. Each pattern is an `OptionalRewrite`.
 template <typename... Patterns>
 void addPatterns(mlir::RewritePatternSet &patterns, const RewriteSetup &setup) {
+    static_assert((std::is_base_of_v<OptionalRewrite, Patterns> && ...));
   patterns.add<Patterns...>(setup);
 }
 

@@ -33,6 +33,10 @@ bool tosac::lacksInTosa(Operation *op) {
          findTypeViolation(op, Standard::Tosa10);
 }
 
+std::string tosac::describeLack(Operation *op) {
+  return llvm::formatv("TOSA 1.0 has no {0} of ({1})", getOperatorName(op), getTypeSignature(op));
+}
+
 DecisionReason tosac::toReason(const FailedLimit &limit, StringRef op) {
   return {limit.describe(op), limit.value, limit.bound, limit.pointer};
 }
@@ -42,7 +46,9 @@ LogicalResult tosac::makeDraft(const OptionalRewrite &rewrite,
   auto maker = marks::madeBy.get(candidate.front());
   if (maker && maker.getValue() == rewrite.getInfo().inverse)
     return draft.decline("it would undo " + maker.getValue());
-  return rewrite.draftReplacement(candidate, draft);
+  if (succeeded(rewrite.draftReplacement(candidate, draft)))
+    return success();
+  return draft.getReasons().empty() ? draft.decline("it does not apply here") : failure();
 }
 
 /// `candidate`, and the ops that would go with it once the draft is in use.
@@ -235,9 +241,7 @@ LogicalResult Trial::draftForm(unsigned form) {
   });
   if (!lacking || llvm::any_of(findReplacedOps(candidate, *draft), lacksInTosa))
     return success();
-  return draft->decline(llvm::formatv("TOSA 1.0 has no {0} of ({1})",
-                                      getOperatorName(lacking),
-                                      getTypeSignature(lacking)));
+  return draft->decline(describeLack(lacking));
 }
 
 RewriteOutcome Trial::decideAlways() {

@@ -50,6 +50,7 @@ mlir::LogicalResult makeDraft(const OptionalRewrite &rewrite,
 
 /// Whether TOSA 1.0 has no such op with these types.
 bool lacksInTosa(mlir::Operation *op);
+std::string describeLack(mlir::Operation *op);
 
 DecisionReason toReason(const FailedLimit &limit, llvm::StringRef op);
 

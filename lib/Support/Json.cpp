@@ -184,8 +184,12 @@ Json Json::makeString(StringRef text) {
   return value;
 }
 
-Json Json::makeArray(std::vector<Json> elements) {
+Json Json::makeArray(std::vector<Json> elements, const Json *origin) {
   Json value;
+  if (origin) {
+    value.fileName = origin->fileName;
+    value.pointerInFile = origin->pointerInFile;
+  }
   value.valueKind = Kind::Array;
   value.childValues = std::move(elements);
   return value;

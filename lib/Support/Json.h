@@ -32,7 +32,9 @@ public:
 
   /// Values that come from no file.
   static Json makeString(llvm::StringRef text);
-  static Json makeArray(std::vector<Json> elements);
+  /// An error about it names the place of `origin`, if there is one.
+  static Json makeArray(std::vector<Json> elements,
+                        const Json *origin = nullptr);
 
   Kind kind() const { return valueKind; }
   bool isString() const { return valueKind == Kind::String; }

@@ -11,9 +11,11 @@ tosac_add_library(Target
     Legality/Legality.cpp
     Legality/Operators.cpp
     Legality/Properties.cpp
+    Legality/UnitRescale.cpp
     Profile/AttachTarget.cpp
     Profile/CodegenReader.cpp
     Profile/Cpu.cpp
+    Profile/Patch.cpp
     Profile/ProfileLoader.cpp
     Profile/ProfileReader.cpp
     Profile/RewriteNames.cpp

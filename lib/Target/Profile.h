@@ -44,6 +44,8 @@ struct Limit {
   std::optional<int64_t> min, max, multipleOf;
   std::vector<int64_t> oneOf;
   std::string pointer;
+  /// Other properties: each value must equal, or be below, each of theirs.
+  std::string equals, below;
 };
 
 /// How fast a unit or a CPU works. These feed estimates only.
@@ -88,6 +90,20 @@ struct OpRule {
   std::shared_ptr<const CallRule> call;
 };
 
+/// How a unit scales, where that is not TOSA's rescale.
+struct ScalingFormat {
+  enum class Rounding { HalfUp, HalfAway, HalfEven, Down };
+
+  /// An f32 factor, whose product rounds to even.
+  bool isFloat = false;
+  /// Without a sign.
+  int multiplierBits = 31;
+  bool sharesShift = false;
+  Rounding rounding = Rounding::HalfUp;
+  /// Whether the unit gets the rescales whose results would differ too.
+  bool approximate = false;
+};
+
 /// One engine of an accelerator.
 struct Unit {
   std::string name;
@@ -105,6 +121,7 @@ struct Unit {
   std::string pointer;
   /// Null unless its rules have calls, or Vela compiles for it.
   std::shared_ptr<const UnitDriver> driver;
+  std::optional<ScalingFormat> scaling;
 };
 
 struct Memory {
@@ -113,6 +130,15 @@ struct Memory {
   double bytesPerCycle = 1;
   /// Constants live here; in the last memory, if none says so.
   bool holdsWeights = false;
+  bool readOnly = false;
+  /// The only unit that can reach it; empty if all can, and the CPU.
+  std::string unit;
+
+  /// Whether tensors of ops on `user`, or on the CPU if that is null, can be
+  /// here.
+  bool holdsTensorsOf(const Unit *user) const {
+    return !readOnly && (unit.empty() || (user && user->name == unit));
+  }
 };
 
 struct Profile {

@@ -14,12 +14,16 @@ struct PadKernel : LayerRewrite {
   bool matches(const Layer &layer) const override { return !layer.isMatmul(); }
 
   FailureOr<Value> build(Layer layer, Draft &draft) const override {
+    int64_t least = 1;
+    if (draft.getGoal().relates({"kernel", "kernel_h", "kernel_w"}))
+      for (int axis = 0; axis < layer.getAxes(); ++axis)
+        least = std::max(least, layer.getKernel(axis));
     Value original = layer.weight;
     for (int axis = 0; axis < layer.getAxes(); ++axis) {
       int64_t taps = layer.getKernel(axis);
       int64_t extra = LayerLimits(layer, draft)
                           .kernel(axis)
-                          .atLeast(taps, 8192)
+                          .atLeast(std::max(taps, least), 8192)
                           .value_or(taps) -
                       taps;
       int64_t before = extra / 2, after = extra - before;

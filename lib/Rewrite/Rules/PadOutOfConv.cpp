@@ -17,9 +17,13 @@ struct PadOutOfConv : LayerRewrite {
     Allowed allowed = LayerLimits(layer, draft).pad();
     Extents result = layer.getResultShape(), start(result.size(), 0),
             amounts(2 * result.size(), 0);
+    // No padding is the same on all sides, and below any kernel.
+    const Goal &goal = draft.getGoal();
+    bool spellsAll =
+        !goal.rule || (goal.relates({"pad"}) && allowed.contains(0));
     Extents original = layer.pad;
     for (auto [side, pad] : llvm::enumerate(layer.pad)) {
-      int64_t kept = !draft.getGoal().rule
+      int64_t kept = spellsAll
                          ? 0
                          : allowed.atMost(pad, 0).value_or(
                                allowed.atLeast(pad, maxPadding).value_or(pad));

@@ -83,6 +83,8 @@ struct ResizeToDepthwise : OptionalOpRewrite<tosa::ResizeOp> {
     if (!(type.isInteger(8) || type.isF32()) ||
         getScalarType(resize) != (isBilinear ? sumType : type))
       return draft.decline("the element type", describeType(type), "i8 or f32");
+    if (type.isF32() && !isBilinear)
+      return draft.decline("a sum would turn a copied -0.0 into 0.0");
     int64_t unit = isBilinear ? (*scale)[0] * (*scale)[2] : 1;
 
     Value image = resize.getInput();
@@ -157,7 +159,7 @@ RewriteInfo tosac::describeResizeToDepthwise() {
 A nearest or bilinear `resize` becomes one depthwise convolution for each phase
 of its scale, on an image whose edges are repeated.
 
-It declines types other than i8 and f32, more than 64 phases, and an i8 weight
+It declines types other than i8 and bilinear f32, more than 64 phases, and an i8 weight
 above 127.
 )",
       .addPatterns = addPatterns<ResizeToDepthwise>,

@@ -14,6 +14,8 @@ struct SplitBatch : LayerRewrite {
   bool cutsPixels() const override { return true; }
 
   FailureOr<Value> build(Layer layer, Draft &draft) const override {
+    if (failed(requireBestCut(draft, layer, Cut::Batch)))
+      return failure();
     const Goal &goal = draft.getGoal();
     int64_t batch = layer.getBatch();
     // Only a matmul with one matrix of weights can become a convolution.

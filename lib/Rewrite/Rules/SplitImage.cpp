@@ -14,10 +14,16 @@ struct SplitImage : LayerRewrite {
   bool cutsPixels() const override { return true; }
 
   FailureOr<Value> build(Layer layer, Draft &draft) const override {
+    if (failed(requireBestCut(draft, layer, Cut::Image)))
+      return failure();
     LayerLimits limits(layer, draft);
     bool halve = draft.getGoal().aim == "elements";
+    Extents result = layer.getResultShape();
+    int64_t longest = *std::max_element(result.begin() + 1, result.end() - 1);
     for (int axis = 0; axis < layer.getAxes(); ++axis) {
       int64_t outputs = layer.getOutput(axis);
+      if (halve && outputs < longest)
+        continue;
       Allowed inputSizes = limits.input(axis),
               outputSizes = limits.output(axis);
       if (!halve && inputSizes.atLeast(layer.getInput(axis)) &&

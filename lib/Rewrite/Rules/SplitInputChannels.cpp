@@ -16,6 +16,8 @@ struct SplitInputChannels : LayerRewrite {
   }
 
   FailureOr<Value> build(Layer layer, Draft &draft) const override {
+    if (failed(requireBestCut(draft, layer, Cut::InputChannels)))
+      return failure();
     const Goal &goal = draft.getGoal();
     int64_t channels = layer.getInputChannels();
     FailureOr<int64_t> size = choosePieceSize(

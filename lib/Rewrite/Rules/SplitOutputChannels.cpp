@@ -12,6 +12,8 @@ struct SplitOutputChannels : LayerRewrite {
   using LayerRewrite::LayerRewrite;
 
   FailureOr<Value> build(Layer layer, Draft &draft) const override {
+    if (failed(requireBestCut(draft, layer, Cut::OutputChannels)))
+      return failure();
     const Goal &goal = draft.getGoal();
     // A depthwise convolution is cut between its input channels.
     int64_t outputsEach = layer.isDepthwise() ? layer.getMultiplier() : 1;

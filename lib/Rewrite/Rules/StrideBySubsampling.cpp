@@ -16,13 +16,10 @@ struct StrideBySubsampling : LayerRewrite {
 
   FailureOr<Value> build(Layer layer, Draft &draft) const override {
     SmallVector<Sampling> samplings;
-    Extents original = layer.stride;
+    const Layer given = layer;
     for (int axis = 0; axis < layer.getAxes(); ++axis) {
       int64_t stride = layer.stride[axis], outputs = layer.getOutput(axis);
-      int64_t kept =
-          draft.getGoal().rule
-              ? LayerLimits(layer, draft).stride(axis).getLargestDivisor(stride)
-              : 1;
+      int64_t kept = chooseStride(draft, given, axis);
       if (kept == stride)
         continue;
       if (layer.getKernel(axis) == 1) {
@@ -36,7 +33,7 @@ struct StrideBySubsampling : LayerRewrite {
       samplings.push_back({axis + 1, 0, outputs, stride / kept});
       layer.selectOutputs(axis, 0, outputs * stride / kept);
     }
-    if (layer.stride == original)
+    if (layer.stride == given.stride)
       return draft.decline("no smaller stride would fit the unit better");
     if (!samplings.empty() && failed(requireSumsFit(draft, layer)))
       return failure();

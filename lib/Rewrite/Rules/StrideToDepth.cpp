@@ -15,7 +15,8 @@ static Value stackPhases(Draft &draft, Value value, ArrayRef<int64_t> factor) {
   ArrayRef<int64_t> shape = getExtents(value);
   int64_t height = shape[1] / factor[0], width = shape[2] / factor[1];
   return regroup(draft, value,
-                 {multiplyExtents({shape[0], height}), factor[0], width, factor[1] * shape[3]},
+                 {multiplyExtents({shape[0], height}), factor[0], width,
+                  factor[1] * shape[3]},
                  {0, 2, 1, 3},
                  {shape[0], height, width, factor[0] * factor[1] * shape[3]});
 }
@@ -35,10 +36,7 @@ struct StrideToDepth : LayerRewrite {
     Extents factor, cells;
     for (int axis : {0, 1}) {
       int64_t stride = layer.stride[axis];
-      int64_t kept =
-          isForStride
-              ? LayerLimits(layer, draft).stride(axis).getLargestDivisor(stride)
-              : 1;
+      int64_t kept = isForStride ? chooseStride(draft, layer, axis) : 1;
       factor.push_back(stride / kept);
       if (factor[axis] > 1 && layer.dilation[axis] > 1)
         return draft.decline("the axis has a dilation too");

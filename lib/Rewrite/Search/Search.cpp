@@ -12,7 +12,7 @@ using namespace tosac;
 
 /// The bounds of a search: steps in a row, steps tried for one op and goal, and
 /// the ops that one layer may become.
-constexpr int maxDepth = 20;
+constexpr int maxDepth = 32;
 constexpr int64_t maxTrials = 2000, maxOps = 1 << 15;
 
 bool tosac::mends(const RewriteInfo &step, const FailedLimit &limit,
@@ -120,6 +120,7 @@ FailureOr<Search::Pieces> Search::takeStep(const OptionalRewrite &step,
                                            std::vector<ChainLink> *chain,
                                            std::string &excuse) {
   OperationName kind = op->getName();
+  bool wasInTosa = !lacksInTosa(op);
   bool hasWideSums = getScalarType(op->getResult(0)).isInteger(48);
   Draft draft(op, form, &goal);
   if (failed(makeDraft(step, step.findCandidate(op), draft))) {
@@ -167,8 +168,8 @@ FailureOr<Search::Pieces> Search::takeStep(const OptionalRewrite &step,
   Pieces pieces;
   for (Operation *result :
        llvm::make_filter_range(made.ops, llvm::identity())) {
-    if (hasWideSums && !isCompileTimeOp(result) && lacksInTosa(result)) {
-      excuse = "TOSA has no op that moves i48 sums";
+    if (wasInTosa && lacksInTosa(result)) {
+      excuse = describeLack(result);
       return failure();
     }
     StringRef name = getOperatorName(result);
@@ -294,11 +295,13 @@ bool Search::tryMoves(Operation *op, const Goal &goal, const FailedLimit &limit,
   Goal aimed = goal;
   aimed.aim = limit.property;
   bool applied = false;
+  // Past the budget, the first move that leads anywhere will do.
+  auto mayTry = [&] { return budget > 0 || (answer.moves.empty() && budget > -4 * maxTrials); };
   std::optional<Workbench> bench;
   for (const OptionalRewrite *step : steps) {
     if (!mends(step->getInfo(), limit, goal) || !hasCandidate(*step, op))
       continue;
-    for (unsigned form = 0; form < step->getInfo().forms && budget > 0;
+    for (unsigned form = 0; form < step->getInfo().forms && mayTry();
          ++form) {
       bench.emplace(getWithEpilogue(op));
       Operation *copy = bench->lookup(op);
@@ -357,11 +360,17 @@ const Search::Answer &Search::solve(Operation *op, const Goal &goal,
   sortFewStably(answer.moves, [](const Move &a, const Move &b) {
     return std::tie(a.cycles, a.ops) < std::tie(b.cycles, b.ops);
   });
+  if (answer.moves.empty() && hopeless == obstacles.end() && (budget <= -4 * maxTrials || depth == maxDepth)) {
+    answer.excuse = "the search stopped at its bound";
+    unfinished.push_back(entry);
+  }
   return entry->second = std::move(answer);
 }
 
 const Search::Answer &Search::find(Operation *op, const Goal &goal) {
   budget = maxTrials;
+  for (auto entry : std::exchange(unfinished, {}))
+    answers.erase(entry);
   return solve(op, goal, goal.findObstacles(op), 0);
 }
 

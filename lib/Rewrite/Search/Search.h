@@ -86,6 +86,8 @@ private:
   llvm::SmallVector<const OptionalRewrite *> steps;
   bool keepsAllOnUnits;
   std::map<std::vector<const void *>, Answer> answers;
+  /// Those that a bound cut short, which must not speak for a later op.
+  std::vector<decltype(answers)::iterator> unfinished;
   int64_t budget = 0;
 };
 

@@ -44,6 +44,14 @@ private:
     ForwardingListener::notifyOperationErased(op);
   }
 
+  /// What a chain has beside its layers gets a turn of its own, once.
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint previous) override {
+    if (isOnOriginal && !multipliesAndAccumulates(getOperatorName(op)))
+      enqueue(op);
+    ForwardingListener::notifyOperationInserted(op, previous);
+  }
+  void enqueue(Operation *op);
+
   Policy getPolicy(const OptionalRewrite &step) const {
     return profile.policy(step.getInfo().name);
   }
@@ -61,7 +69,9 @@ private:
   SmallVector<const OptionalRewrite *> steps;
   std::vector<Goal> goals;
   std::optional<Search> searches[2][2];
+  SmallVector<Operation *> queue;
   DenseSet<Operation *> waiting;
+  bool isOnOriginal = false;
 };
 
 } // namespace
@@ -253,8 +263,7 @@ void Chooser::explainKeeping(Operation *op, const Excuses &excuses) {
     Decision decision = trial.decide();
     decision.policy = toString(policy);
     if (policy == Policy::IfFaster)
-      llvm::erase_if(decision.reasons, [](const DecisionReason &reason) {
-        return reason.message == "the policy is if-unsupported";
+      llvm::erase_if(decision.reasons, [&](const DecisionReason &reason) { return reason.pointer == profile.getPolicyPointer(decision.rewrite);
       });
     if (decision.outcome == RewriteOutcome::Fired) {
       decision.outcome = RewriteOutcome::Kept;
@@ -272,16 +281,16 @@ void Chooser::explainKeeping(Operation *op, const Excuses &excuses) {
                          RewriteOutcome::Kept, excuses});
 }
 
+void Chooser::enqueue(Operation *op) {
+  if (llvm::none_of(steps, [&](const OptionalRewrite *step) { return !step->getInfo().followsSteps && hasCandidate(*step, op); }))
+    return;
+  queue.push_back(op);
+  waiting.insert(op);
+}
+
 void Chooser::run(ModuleOp module) {
-  SmallVector<Operation *> ops;
-  module.walk([&](Operation *op) {
-    if (op->getNumResults() == 1 && !op->use_empty() &&
-        llvm::any_of(steps, [&](const OptionalRewrite *step) {
-          return !step->getInfo().followsSteps && hasCandidate(*step, op);
-        }))
-      ops.push_back(op);
-  });
-  waiting.insert_range(ops);
+  module.walk([&](Operation *op) { enqueue(op); });
+  size_t originals = queue.size();
   auto usesPolicy = [&](Policy policy) {
     return llvm::any_of(steps, [&](const OptionalRewrite *step) {
       return getPolicy(*step) == policy;
@@ -289,9 +298,11 @@ void Chooser::run(ModuleOp module) {
   };
   bool byCost = usesPolicy(Policy::IfFaster);
   bool byNeed = usesPolicy(Policy::IfUnsupported) || usesPolicy(Policy::Always);
-  for (Operation *op : ops) {
-    if (!waiting.contains(op))
+  for (size_t index = 0; index < queue.size(); ++index) {
+    Operation *op = queue[index];
+    if (!waiting.erase(op) || op->getNumResults() != 1 || getWithEpilogue(op).back()->use_empty())
       continue;
+    isOnOriginal = index < originals;
     Excuses excuses, others;
     if (!(byCost && replace(op, true, excuses)) &&
         !(byNeed && replace(op, false, byCost ? others : excuses)))

@@ -5,6 +5,7 @@
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
+#include <numeric>
 
 using namespace mlir;
 using namespace tosac;
@@ -20,16 +21,21 @@ LogicalResult LayerRewrite::draftReplacement(const Candidate &candidate,
   Layer layer = *Layer::get(op);
   // A matmul's rows stand for a convolution's batch.
   int open = layer.isMatmul() ? 1 : 0;
-  if (failed(requireKnownShapes(draft, op, cutsPixels() ? std::nullopt : std::optional(open))))
+  if (failed(requireKnownShapes(
+          draft, op, cutsPixels() ? std::nullopt : std::optional(open))))
     return failure();
   if (failed(requireStaticWeights(draft, layer.weight)))
     return failure();
   if (layer.bias)
     layer.bias = draft.tile(layer.bias, layer.getOutputChannels() /
                                             getExtents(layer.bias)[0]);
+  // Nothing bounds a bias that comes at run time, so it is added last.
+  Value lateBias;
+  if (layer.bias && !getConstant(layer.bias) && layer.resultType.isInteger(32))
+    lateBias = std::exchange(layer.bias, draft.splat(getExtents(layer.bias), layer.resultType, 0));
   FailureOr<Value> result = build(std::move(layer), draft);
   if (succeeded(result))
-    draft.replace(op->getResult(0), *result);
+    draft.replace(op->getResult(0), lateBias ? draft.addBias(*result, lateBias) : *result);
   return result;
 }
 
@@ -63,6 +69,17 @@ bool tosac::isPointwise(const Layer &layer) {
          llvm::all_of(layer.pad, [](int64_t pad) { return pad == 0; });
 }
 
+int64_t tosac::chooseStride(const Draft &draft, const Layer &layer, int axis) {
+  const Goal &goal = draft.getGoal();
+  if (!goal.rule)
+    return 1;
+  int64_t stride = layer.stride[axis];
+  if (goal.relates({"stride", "stride_h", "stride_w"}))
+    for (int64_t other : layer.stride)
+      stride = std::gcd(stride, other);
+  return LayerLimits(layer, draft).stride(axis).getLargestDivisor(stride);
+}
+
 FailureOr<int64_t> tosac::chooseZeroPoint(Draft &draft, StringRef property,
                                           int64_t own) {
   Allowed allowed = draft.getGoal().allow(property);
@@ -72,6 +89,27 @@ FailureOr<int64_t> tosac::chooseZeroPoint(Draft &draft, StringRef property,
   if (!wanted || *wanted == own)
     return draft.decline("no other zero point would fit the unit better");
   return *wanted;
+}
+
+static Cut chooseCut(const Layer &layer, const Allowed &elements) {
+  int64_t inputs = layer.getInputChannels(), outputs = layer.getOutputChannels();
+  int64_t window = inputs;
+  for (int axis = 0; axis < layer.getAxes(); ++axis)
+    window *= layer.getSpan(axis);
+  bool weightsFit = elements.contains(getTensorType(layer.weight).getNumElements());
+  if (layer.getBatch() > 1 && (weightsFit || layer.isMatmul()))
+    return Cut::Batch;
+  // Pieces of the image should be a few windows large, or they are mostly halo.
+  if (weightsFit && elements.contains(std::max(inputs > 1 ? 4 * window : window, outputs)))
+    return Cut::Image;
+  return layer.isDepthwise() || (weightsFit ? !elements.contains(outputs) : outputs >= inputs) ? Cut::OutputChannels : Cut::InputChannels;
+}
+
+LogicalResult tosac::requireBestCut(Draft &draft, const Layer &layer, Cut cut) {
+  const Goal &goal = draft.getGoal();
+  if (goal.aim != "elements" || chooseCut(layer, goal.allow({"elements"})) == cut)
+    return success();
+  return draft.decline("another cut suits the tensor that is too large");
 }
 
 FailureOr<int64_t> tosac::choosePieceSize(Draft &draft, int64_t extent,
@@ -163,11 +201,13 @@ void tosac::gatherTaps(Draft &draft, Layer &layer, int axis) {
     // The windows tile the axis.
     Extents result = withExtent(shape, axis + 1, count);
     result.back() *= taps;
-    image = regroup(draft, image,
-                    {multiplyExtents(withExtent(shape.take_front(axis + 2), axis + 1, count)), taps,
-                     multiplyExtents(shape.drop_front(axis + 2).drop_back()),
-                     shape.back()},
-                    {0, 2, 1, 3}, result);
+    image =
+        regroup(draft, image,
+                {multiplyExtents(
+                     withExtent(shape.take_front(axis + 2), axis + 1, count)),
+                 taps, multiplyExtents(shape.drop_front(axis + 2).drop_back()),
+                 shape.back()},
+                {0, 2, 1, 3}, result);
   } else {
     SmallVector<Value> shifted;
     for (int64_t tap = 0; tap < taps; ++tap)

@@ -14,7 +14,8 @@ namespace tosac {
 /// to an extent.
 constexpr int64_t maxPieces = 4096, maxPadding = 4096;
 
-/// A rewrite of one `Layer`. It declines empty extents, and open ones but the batch.
+/// A rewrite of one `Layer`. It declines empty extents, and open ones but the
+/// batch.
 class LayerRewrite : public OptionalRewrite {
 public:
   using OptionalRewrite::OptionalRewrite;
@@ -61,10 +62,19 @@ private:
 /// other.
 bool isPointwise(const Layer &layer);
 
+/// The divisor of the stride along `axis` that the goal allows, or else 1.
+int64_t chooseStride(const Draft &draft, const Layer &layer, int axis);
+
 /// The zero point nearest to 0 that the goal allows for `property`. Declines if
 /// there is none, or if `own` will do.
 mlir::FailureOr<int64_t> chooseZeroPoint(Draft &draft, llvm::StringRef property,
                                          int64_t own);
+
+enum class Cut { Batch, Image, InputChannels, OutputChannels };
+
+/// Where the aim is a limit on elements, declines all but the one cut that suits
+/// the tensor which is too large. Otherwise the search would try every order.
+mlir::LogicalResult requireBestCut(Draft &draft, const Layer &layer, Cut cut);
 
 /// The size of the pieces to cut `extent` into: even ones, and in whole
 /// `block`s where that is allowed. With `halve` it cuts even an extent that is

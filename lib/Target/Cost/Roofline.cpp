@@ -102,19 +102,22 @@ const Memory *getWeightMemory(const Profile &profile) {
   return profile.memories.empty() ? nullptr : &profile.memories.back();
 }
 
-double Roofline::getTransferCycles(int64_t bytes, int64_t liveBytes) const {
+double Roofline::getTransferCycles(int64_t bytes, int64_t liveBytes,
+                                   const Unit *unit) const {
   // Live tensors fill the memories nearest first, and an access is as likely to
   // hit any of their bytes.
   double live = std::max<int64_t>({bytes, liveBytes, 1});
   double left = live, cycles = 0;
+  const Memory *last = nullptr;
   for (const Memory &memory : profile.memories) {
-    double held = &memory == &profile.memories.back()
-                      ? left
-                      : std::min<double>(left, memory.bytes);
+    if (!memory.holdsTensorsOf(unit))
+      continue;
+    double held = std::min<double>(left, memory.bytes);
     cycles += bytes * (held / live) / memory.bytesPerCycle;
     left -= held;
+    last = &memory;
   }
-  return cycles;
+  return last ? cycles + bytes * (left / live) / last->bytesPerCycle : 0;
 }
 
 int64_t Roofline::getStoredBytes(Value constant, const Unit *unit) {
@@ -150,7 +153,7 @@ Roofline::Traffic Roofline::getTraffic(const FusedGroup &group,
     weights = std::min(weights, tensors / 2);
 
   const Memory *memory = getWeightMemory(profile);
-  return {tensors + weights, getTransferCycles(tensors, liveBytes),
+  return {tensors + weights, getTransferCycles(tensors, liveBytes, unit),
           memory ? weights / memory->bytesPerCycle : 0};
 }
 

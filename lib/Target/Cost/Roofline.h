@@ -27,8 +27,10 @@ public:
                 int64_t liveBytes = 0);
   OpCost onCpu(const FusedGroup &group, int64_t liveBytes = 0);
 
-  /// The cycles to move `bytes` of tensors while `liveBytes` are alive.
-  double getTransferCycles(int64_t bytes, int64_t liveBytes) const;
+  /// The cycles to move `bytes` of tensors while `liveBytes` are alive, for
+  /// `unit`; null is the CPU, or a crossing.
+  double getTransferCycles(int64_t bytes, int64_t liveBytes,
+                           const Unit *unit = nullptr) const;
 
   /// The bytes of a constant as `unit` stores it; null is the CPU.
   int64_t getStoredBytes(mlir::Value constant, const Unit *unit);

@@ -84,6 +84,15 @@ Allowed Goal::allow(ArrayRef<StringRef> properties) const {
   return allowed;
 }
 
+bool Goal::relates(ArrayRef<StringRef> properties) const {
+  return rule &&
+         llvm::any_of(llvm::concat<const Limit>(rule->limits, unit->limits),
+                      [&](const Limit &limit) {
+                        return llvm::is_contained(properties, limit.property) &&
+                               !(limit.equals.empty() && limit.below.empty());
+                      });
+}
+
 /// Mending a limit may break one that comes later here, and seldom an earlier.
 static size_t getMendingRank(const FailedLimit &limit) {
   constexpr StringRef order =

@@ -47,6 +47,9 @@ struct Goal {
   /// The values that the rule and its unit allow for all of `properties`.
   Allowed allow(llvm::ArrayRef<llvm::StringRef> properties) const;
 
+  /// Whether a limit compares one of `properties` with another.
+  bool relates(llvm::ArrayRef<llvm::StringRef> properties) const;
+
   /// What keeps `op` from meeting the rule, in the order to mend it in. For an
   /// op of another kind, that is its zero points, its types and its kind.
   std::vector<FailedLimit> findObstacles(mlir::Operation *op) const;

@@ -4,6 +4,7 @@
 #include "lib/Target/Driver/Call.h"
 #include "lib/Target/Legality/Operators.h"
 #include "lib/Target/Legality/Properties.h"
+#include "lib/Target/Legality/UnitRescale.h"
 #include "lib/Tosa/TypeRules.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -43,6 +44,7 @@ public:
 
 private:
   void checkLevel8k();
+  void checkScaling();
 
   const Unit &unit;
   Operation *op;
@@ -130,6 +132,22 @@ void Findings::checkSubset(const TosaSubset &subset) {
 
   if (subset.level == "8k")
     checkLevel8k();
+  checkScaling();
+}
+
+void Findings::checkScaling() {
+  auto rescale = dyn_cast<tosa::RescaleOp>(op);
+  if (!rescale || !unit.scaling)
+    return;
+  std::optional<UnitRescale> own = UnitRescale::get(*unit.scaling, rescale);
+  std::optional<UnitRescale::Error> error =
+      own ? own->measureError(/*stopsAtFirst=*/true) : std::nullopt;
+  if (!error)
+    add(Kind::Subset, "scaling", "unsigned, variable or 32-bit throughout",
+        "one that can be compared with the unit's", unit.pointer + "/scaling");
+  else if (error->steps != 0 && !unit.scaling->approximate)
+    add(Kind::Subset, "scaling", "not the unit's for some input",
+        "the same, or allowed by \"approximate\"", unit.pointer + "/scaling");
 }
 
 void Findings::checkLevel8k() {
@@ -158,7 +176,10 @@ void Findings::checkLimits(ArrayRef<Limit> limits) {
           continue;
         return add(Kind::Bound, limit.property,
                    known ? std::to_string(value) : "not known until run time",
-                   bound, limit.pointer + "/" + key);
+                   bound,
+                   StringRef(limit.pointer).ends_with(limit.property)
+                       ? limit.pointer + "/" + key.str()
+                       : limit.pointer);
       }
     };
     if (limit.max)
@@ -175,6 +196,20 @@ void Findings::checkLimits(ArrayRef<Limit> limits) {
             [&](int64_t value) {
               return llvm::is_contained(limit.oneOf, value);
             });
+    auto compare = [&](StringRef key, StringRef words, StringRef other,
+                       auto holds) {
+      SmallVector<int64_t> others =
+          other.empty() ? SmallVector<int64_t>() : measure(op, other);
+      if (!others.empty())
+        check(key,
+              words + (other == limit.property ? "its other values" : other),
+              [&](int64_t value) {
+                return llvm::all_of(
+                    others, [&](int64_t bound) { return holds(value, bound); });
+              });
+    };
+    compare("equals", "equal to ", limit.equals, std::equal_to<>());
+    compare("below", "below ", limit.below, std::less<>());
     std::reverse(values.begin(), values.end());
     if (limit.min)
       check("min", "at least " + Twine(*limit.min),

@@ -7,6 +7,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <cmath>
 #include <cstdlib>
 
 using namespace mlir;
@@ -171,6 +172,16 @@ Values upscaleOf(Operation *op) {
   return factors;
 }
 
+/// A float's bound is rounded outward, and held within 32 bits.
+Values clampBoundOf(Operation *op, bool isUpper) {
+  Attribute bound = op->getAttr(isUpper ? "max_val" : "min_val");
+  if (auto whole = dyn_cast<IntegerAttr>(bound))
+    return {whole.getValue().getSExtValue()};
+  double value = std::clamp<double>(cast<FloatAttr>(bound).getValueAsDouble(),
+                                    INT32_MIN, INT32_MAX);
+  return {static_cast<int64_t>(isUpper ? std::ceil(value) : std::floor(value))};
+}
+
 struct Property {
   StringRef name;
   /// Separated by spaces; empty for every op.
@@ -250,6 +261,8 @@ constexpr Property properties[] = {
     {"output_zp", "avg_pool2d negate rescale",
      [](Op op) { return constantOf(op, "output_zp"); }},
 
+    {"clamp_min", "clamp", [](Op op) { return clampBoundOf(op, false); }},
+    {"clamp_max", "clamp", [](Op op) { return clampBoundOf(op, true); }},
     {"shift", "mul rescale", [](Op op) { return constantOf(op, "shift"); }},
     {"per_channel", "rescale", [](Op op) { return flagOf(op, "per_channel"); }},
     {"scale32", "rescale", [](Op op) { return flagOf(op, "scale32"); }},

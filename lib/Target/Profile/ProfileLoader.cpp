@@ -5,6 +5,7 @@
 #include "lib/Support/Json.h"
 #include "lib/Target/Profile.h"
 #include "lib/Target/Profile/Cpu.h"
+#include "lib/Target/Profile/Patch.h"
 #include "lib/Target/Profile/ProfileReader.h"
 
 #include "mlir/Support/LLVM.h"
@@ -221,7 +222,8 @@ llvm::Expected<Json> ProfileLoader::resolve(Json document) {
     return document;
   if (!document.find("description"))
     (*base)->erase("description");
-  (*base)->merge(std::move(document));
+  if (llvm::Error error = applyPatch(**base, document))
+    return error;
   return std::move(**base);
 }
 

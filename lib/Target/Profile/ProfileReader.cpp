@@ -4,8 +4,10 @@
 #include "lib/Target/Legality/Operators.h"
 #include "lib/Target/Legality/Properties.h"
 #include "lib/Target/Profile/CodegenReader.h"
+#include "lib/Target/Profile/Patch.h"
 
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
@@ -48,7 +50,8 @@ private:
   TosaSubset readSubset(const Json *value);
   void readRewrites(const Json *value, Profile &profile);
   ApplyScale readApplyScale(const Json *value);
-  Rates readRates(const Json &object, Rates rates);
+  Rates readRates(const Json &object, Rates rates, bool takesShares = false);
+  std::optional<ScalingFormat> readScaling(const Json *value);
   Limit readLimit(const Json &value, const std::string &pointer);
   std::vector<Limit> readLimits(const Json *value, const std::string &pointer,
                                 StringRef op);
@@ -56,7 +59,7 @@ private:
   OpRule readRule(const Json &value, StringRef op, const Unit &unit,
                   const std::string &pointer);
   Unit readUnit(const Json &value, size_t index);
-  Memory readMemory(const Json &value);
+  Memory readMemory(const Json &value, ArrayRef<Unit> units);
   void readCpu(const Json &document, Profile &profile);
   void checkNamesDiffer(ArrayRef<Json> objects, StringRef taken = "");
 };
@@ -142,12 +145,26 @@ ApplyScale ProfileReader::readApplyScale(const Json *value) {
   return result;
 }
 
-Rates ProfileReader::readRates(const Json &object, Rates rates) {
+/// With `takesShares`, a rate may be a percentage of the one in `rates`.
+Rates ProfileReader::readRates(const Json &object, Rates rates,
+                               bool takesShares) {
   auto read = [&](StringRef key, double &rate) {
-    rate = number(object.find(key), smallestRate, largestRate, rate);
+    const Json *value = object.find(key);
+    if (!takesShares || !value || !value->isString()) {
+      rate = number(value, smallestRate, largestRate, rate);
+      return;
+    }
+    StringRef text = value->string();
+    double percent = 0;
+    if (!text.consume_back("%") || !llvm::to_float(text, percent) ||
+        !(percent >= 1e-3 && percent <= 1e6))
+      return fail(*value, "expected a number, or a share of the unit's rate "
+                          "such as \"12.5%\", found " +
+                              quote(value->string()));
+    rate *= percent / 100;
   };
   read("macs_per_cycle", rates.macsPerCycle);
-  if (object.find("macs_per_cycle"))
+  if (object.find("macs_per_cycle") && !object.find("float_macs_per_cycle"))
     rates.floatMacsPerCycle = rates.macsPerCycle;
   read("float_macs_per_cycle", rates.floatMacsPerCycle);
   read("elements_per_cycle", rates.elementsPerCycle);
@@ -162,11 +179,36 @@ Rates ProfileReader::readRates(const Json &object, Rates rates) {
   return rates;
 }
 
+std::optional<ScalingFormat> ProfileReader::readScaling(const Json *value) {
+  if (!object(value, {"multiplier", "shift", "rounding", "approximate"}))
+    return std::nullopt;
+  ScalingFormat format;
+  constexpr int bits[] = {31, 15, 7, 32, 16, 8, 24};
+  size_t type =
+      choice(value->find("multiplier"),
+             {"i32", "i16", "i8", "u32", "u16", "u8", "f32"}, "multiplier");
+  format.multiplierBits = bits[type];
+  format.isFloat = type + 1 == std::size(bits);
+  format.sharesShift =
+      choice(value->find("shift"), {"per-channel", "per-layer"}, "shift") == 1;
+  using enum ScalingFormat::Rounding;
+  format.rounding = static_cast<ScalingFormat::Rounding>(choice(
+      value->find("rounding"), {"half-up", "half-away", "half-even", "down"},
+      "rounding", static_cast<size_t>(format.isFloat ? HalfEven : HalfUp)));
+  if (format.isFloat && (format.sharesShift || format.rounding != HalfEven))
+    fail(*value, "an f32 multiplier has no shift, and rounds 'half-even'; "
+                 "remove the other keys");
+  format.approximate = boolean(value->find("approximate"));
+  return format;
+}
+
 Limit ProfileReader::readLimit(const Json &value, const std::string &pointer) {
   Limit limit;
   limit.property = value.key();
   limit.pointer = pointer + "/" + limit.property;
-  if (!object(&value, {"min", "max", "one_of", "multiple_of"}, "bound"))
+  if (!object(&value,
+              {"min", "max", "one_of", "multiple_of", "equals", "below"},
+              "bound"))
     return limit;
   if (value.children().empty())
     fail(value, "a limit needs a bound; add 'min', 'max', 'one_of' or "
@@ -179,6 +221,10 @@ Limit ProfileReader::readLimit(const Json &value, const std::string &pointer) {
     limit.multipleOf = integer(multiple, 1, largestBound, 1);
   for (const Json &element : readNonEmptyArray(value.find("one_of")))
     limit.oneOf.push_back(integer(&element, -largestBound, largestBound));
+  for (auto [key, other] :
+       {std::pair("equals", &limit.equals), std::pair("below", &limit.below)})
+    if (const Json *name = value.find(key))
+      *other = getPropertyNames()[choice(name, getPropertyNames(), "property")];
   if (limit.min && limit.max && *limit.min > *limit.max)
     fail(value, "'min' is above 'max', so nothing fits; swap them");
   return limit;
@@ -201,6 +247,10 @@ std::vector<Limit> ProfileReader::readLimits(const Json *value,
                        "; it has: " + llvm::join(llvm::to_vector(own), ", "));
     }
     limits.push_back(readLimit(member, pointer + "/limits"));
+    for (const std::string &other : {limits.back().equals, limits.back().below})
+      if (!op.empty() && !other.empty() && !hasProperty(op, other))
+        fail(member, quote(op) + " has no property " + quote(other) +
+                         " to compare with; name another");
   }
   return limits;
 }
@@ -227,14 +277,24 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
   rule.pointer = pointer;
   if (!object(&value,
               withRateKeys({"types", "constant", "limits", "followed_by",
-                            "fuses", "fuses_inputs", "only_fused", "call",
-                            "weight_layout", "scratch"})))
+                            "fuses", "fuses_inputs", "unsigned_input",
+                            "only_fused", "call", "weight_layout", "scratch"})))
     return rule;
   for (const Json &types : readNonEmptyArray(value.find("types")))
     rule.types.push_back(readTypes(types, op));
   rule.constant =
       readChoices(value.find("constant"), getOperandNames(op), "operand");
   rule.limits = readLimits(value.find("limits"), pointer, op);
+  // An unsigned byte with no zero point is an i8 whose zero point is -128.
+  if (const Json *isUnsigned = value.find("unsigned_input");
+      boolean(isUnsigned)) {
+    if (!multipliesAndAccumulates(op))
+      fail(*isUnsigned,
+           "only a convolution or a matmul has this key; remove it");
+    rule.limits.push_back({.property = "input_zp",
+                           .oneOf = {INT8_MIN},
+                           .pointer = pointer + "/unsigned_input"});
+  }
   rule.followedBy =
       readChoices(value.find("followed_by"), getOperatorNames(), "op");
   rule.fuses = readChoices(value.find("fuses"), getOperatorNames(), "op");
@@ -250,7 +310,7 @@ OpRule ProfileReader::readRule(const Json &value, StringRef op,
   rule.fusesInputs =
       readChoices(value.find("fuses_inputs"), getOperatorNames(), "op");
   rule.onlyFused = boolean(value.find("only_fused"));
-  rule.rates = readRates(value, unit.rates);
+  rule.rates = readRates(value, unit.rates, /*takesShares=*/true);
   return rule;
 }
 
@@ -258,13 +318,14 @@ Unit ProfileReader::readUnit(const Json &value, size_t index) {
   Unit unit;
   unit.pointer = "/units/" + std::to_string(index);
   if (!object(&value,
-              withRateKeys({"name", "ops", "limits", "launch_cycles",
+              withRateKeys({"name", "ops", "limits", "launch_cycles", "scaling",
                             "compresses_weights", "alignment", "scratchpad"})))
     return unit;
   unit.name = readName(require(value, "name"));
   unit.limits = readLimits(value.find("limits"), unit.pointer, "");
   unit.launchCycles = number(value.find("launch_cycles"), 0, largestRate);
   unit.compressesWeights = boolean(value.find("compresses_weights"));
+  unit.scaling = readScaling(value.find("scaling"));
   unit.hasRates =
       value.find("macs_per_cycle") || value.find("elements_per_cycle");
   // A unit that gives only its MACs gets a vector lane for every 8 of them.
@@ -289,15 +350,23 @@ Unit ProfileReader::readUnit(const Json &value, size_t index) {
   return unit;
 }
 
-Memory ProfileReader::readMemory(const Json &value) {
+Memory ProfileReader::readMemory(const Json &value, ArrayRef<Unit> units) {
   Memory memory;
-  if (!object(&value, {"name", "bytes", "bytes_per_cycle", "holds_weights"}))
+  if (!object(&value, {"name", "bytes", "bytes_per_cycle", "holds_weights",
+                       "read_only", "unit"}))
     return memory;
   memory.name = readName(require(value, "name"));
   memory.bytes = integer(require(value, "bytes"), 1, int64_t{1} << 48);
   memory.bytesPerCycle =
       number(require(value, "bytes_per_cycle"), smallestRate, largestRate, 1);
   memory.holdsWeights = boolean(value.find("holds_weights"));
+  memory.readOnly = boolean(value.find("read_only"));
+  auto names = llvm::map_to_vector(
+      units, [](const Unit &unit) { return StringRef(unit.name); });
+  if (const Json *owner = value.find("unit"); owner && names.empty())
+    fail(*owner, "the profile has no unit to own a memory; remove this");
+  else if (owner)
+    memory.unit = names[choice(owner, names, "unit")];
   return memory;
 }
 
@@ -347,12 +416,38 @@ Profile ProfileReader::read(const Json &document) {
     profile.pipeline = resolvePath(*document.find("pipeline"));
   profile.clockHz = number(document.find("clock_hz"), 1, largestRate);
   for (const Json &memory : array(document.find("memories")))
-    profile.memories.push_back(readMemory(memory));
+    profile.memories.push_back(readMemory(memory, profile.units));
+  if (!profile.memories.empty() &&
+      llvm::none_of(profile.memories, [](const Memory &memory) {
+        return memory.holdsTensorsOf(nullptr);
+      }))
+    fail(*document.find("memories"),
+         "no memory can hold the model's inputs; add one that is not read-only "
+         "and belongs to no unit");
   readDrivers(document, *this, profile);
   readCpu(document, profile);
   checkNamesDiffer(array(document.find("units")), profile.fallback);
   checkNamesDiffer(array(document.find("memories")));
   return profile;
+}
+
+/// The changes of the mode that the profile chooses, if it does.
+const Json *findMode(const Json &document, JsonReader &reader) {
+  SmallVector<StringRef> names;
+  const Json *modes = document.find("modes"), *mode = document.find("mode");
+  if (modes && !modes->isObject())
+    reader.object(modes, {});
+  else if (modes)
+    for (const Json &changes : modes->children())
+      if (reader.object(&changes,
+                        {"units", "memories", "rewrites", "clock_hz", "vela"}))
+        names.push_back(changes.key());
+  if (mode && names.empty())
+    reader.fail(*mode,
+                "the profile has no \"modes\" to choose from; remove this");
+  if (!mode || reader.failed())
+    return nullptr;
+  return modes->find(names[reader.choice(mode, names, "mode")]);
 }
 
 } // namespace
@@ -361,17 +456,22 @@ llvm::Error checkProfileOutline(const Json &document) {
   JsonReader reader;
   reader.version(document, newestProfileSchema);
   reader.object(&document,
-                {"$schema", "schema", "name", "description", "sources",
-                 "extends", "detect", "tosa", "units", "rewrites",
-                 "apply_scale", "clock_hz", "memories", "fallback", "pipeline",
-                 "codegen", "cpu_rates", "vela"});
+                {"$schema",  "schema",   "name",        "description",
+                 "sources",  "extends",  "detect",      "tosa",
+                 "units",    "rewrites", "apply_scale", "clock_hz",
+                 "memories", "fallback", "pipeline",    "codegen",
+                 "mode",     "modes",    "cpu_rates",   "vela"});
   reader.string(document.find("$schema"));
   return reader.takeError();
 }
 
 llvm::Expected<Profile> readResolvedProfile(const Json &document) {
   ProfileReader reader;
-  Profile profile = reader.read(document);
+  Json inMode = document;
+  if (const Json *changes = findMode(document, reader))
+    if (llvm::Error error = applyPatch(inMode, *changes))
+      return error;
+  Profile profile = reader.read(inMode);
   if (llvm::Error error = reader.takeError())
     return error;
   profile.json = document.str() + "\n";

@@ -18,6 +18,9 @@ from ethos import load_profile, run_vela
 from limit_cases import cases_for
 from programs import Program
 
+# Past these a slower rule takes over, so nothing is refused.
+SPEEDS = {"conv2d/dilation", "depthwise_conv2d/dilation"}
+
 
 def find_failed_limits(programs: list[Program], profile: dict, folder: Path) -> list[set[str]]:
     """The pointers of the limits that each program breaks, from one run for all."""
@@ -100,7 +103,10 @@ def main() -> int:
 
     unit = profile["units"][0]
     ops = {op for program in inside for op in re.findall(r'"tosa\.(\w+)"', program.text())}
-    untried = (list_limits(unit) - {case.limit for case in outside}) | (set(unit["ops"]) - ops)
+    slower = {"transpose/batch"} if "u85" in target else set()
+    untried = (list_limits(unit) - {case.limit for case in outside} - SPEEDS - slower) | (
+        set(unit["ops"]) - ops
+    )
     problems += [f"no case tries {name}" for name in sorted(untried)]
     through = sum(case.let_through for case in outside)
     print(*problems, sep="\n")

@@ -17,7 +17,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[3] / "bench"))
 sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
 from cases import Case
-from ethos import SYSTEMS, load_profile, run_vela
+from ethos import FAMILIES, SYSTEMS, load_profile, run_vela
 from graph import module
 from layers import random_graph
 
@@ -42,8 +42,7 @@ def check_bundle(name, target, flags, folder, keep):
 
 def write_eager_profile(target, path):
     profile = load_profile(target)
-    for key in ("macs_per_cycle", "elements_per_cycle"):
-        del profile["units"][0][key]
+    del profile["units"][0]["macs_per_cycle"]
     path.write_text(json.dumps(profile))
 
 
@@ -56,7 +55,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder for the regions that Vela refuses")
     options = parser.parse_args()
     failed = 0
-    for target in options.target or SYSTEMS:
+    for target in options.target or FAMILIES:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             for case in options.cases:

@@ -50,8 +50,14 @@ def random_rule(g: Graph, op: str) -> dict:
     if op == "conv2d":
         choices["bias_bits"] = {"max": g.pick(16, 24)}
     limits = {name: limit for name, limit in choices.items() if g.chance(0.5)}
+    if op != "matmul" and g.chance(0.2):
+        limits |= {"kernel_h": {"equals": "kernel_w"}, "stride_h": {"equals": "stride_w"}}
+        limits["pad"] = limits.get("pad", {}) | g.pick({"equals": "pad"}, {"below": "kernel"})
+        limits.pop("kernel_area", None)
     if not limits.keys() & {"input_channels", "output_channels"} and g.chance(0.3):
         limits["extent"] = {"max": g.between(24, 64)}
+    if not limits.keys() & {"input_channels", "output_channels"} and g.chance(0.3):
+        limits["elements"] = {"max": g.pick(2048, 4096)}
     rule = {"types": [["i8", "i8", "i32"]], "limits": limits}
     if g.chance(0.5):
         rule["constant"] = ["weight"] if op == "matmul" else ["weight", "bias"]
@@ -106,6 +112,7 @@ def measure(name: str, line: str, constants: dict[str, str]) -> dict[str, list[i
         for key, values in re.findall(r"(\w+) = array<i64: (.*?)>", line)
     }
     found |= {"rank": [len(s) for s in shapes], "extent": [n for s in shapes for n in s]}
+    found["elements"] = [math.prod(shape) for shape in shapes]
     found["per_channel"] = [int("per_channel = true" in line)]
     if name not in LAYERS:
         return found
@@ -122,6 +129,8 @@ def measure(name: str, line: str, constants: dict[str, str]) -> dict[str, list[i
     }
     if name != "matmul":
         found["kernel"] = weight[:2] if name == "depthwise_conv2d" else weight[1:-1]
+        for key in "kernel", "stride":
+            found |= {f"{key}_h": found[key][-2:-1], f"{key}_w": found[key][-1:]}
         found["kernel_area"] = [math.prod(found["kernel"])]
         found["depth_multiplier"] = weight[-1:]
         biases = read_i32(constants[operands[2]])
@@ -153,6 +162,8 @@ def meets(op: PlacedOp, limits: dict) -> bool:
         limit.get("min", value) <= value <= limit.get("max", value)
         and value % limit.get("multiple_of", 1) == 0
         and value in limit.get("one_of", [value])
+        and all(value == other for other in op.properties.get(limit.get("equals"), []))
+        and all(value < other for other in op.properties.get(limit.get("below"), []))
         for name, limit in limits.items()
         for value in op.properties[name]
     )

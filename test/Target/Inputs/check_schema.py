@@ -23,11 +23,12 @@ UNKNOWN = "qqqqqqqqqqqqqqqq"
 # It reaches every definition of the schema.
 RULE = {"types": ["i8"], "fuses": ["clamp"], "limits": {"rank": {"min": 1, "multiple_of": 1}}}
 RATES = {"macs_per_cycle": 1, "block": [1, 1, 1], "input_block": 1, "sum_block": 1, "op_cycles": 0}
+SCALING = {"multiplier": "i16", "shift": "per-layer", "rounding": "down"}
 SAMPLE = {
     "schema": 1,
     "name": "sample",
     "tosa": {"version": "1.0", "level": "8k", "profiles": ["pro_int"], "extensions": ["fft"]},
-    "units": [{"name": "unit", "launch_cycles": 0, "ops": {"add": RULE}}],
+    "units": [{"name": "unit", "launch_cycles": 0, "scaling": SCALING, "ops": {"add": RULE}}],
     "rewrites": {"narrow-i64": "never"},
     "apply_scale": {"lower": "early"},
     "clock_hz": 1,
@@ -51,6 +52,7 @@ def resolve(rule, value):
             rule = schema["$defs"][rule["$ref"].rsplit("/", 1)[1]]
         else:
             options = [resolve(option, value) for option in rule["anyOf"]]
+            # The first option is the usual form, where a patch or a share may stand instead.
             rule = next(o for o in options if (o.get("type") == "array") == isinstance(value, list))
     return rule
 
