@@ -21,7 +21,8 @@ using llvm::object::ELFObjectFileBase;
 static bool callsSupportLibrary(const ELFObjectFileBase &object) {
   return llvm::any_of(object.symbols(), [](llvm::object::SymbolRef symbol) {
     StringRef name = llvm::cantFail(symbol.getName());
-    return (llvm::cantFail(symbol.getFlags()) & llvm::object::SymbolRef::SF_Undefined) &&
+    return (llvm::cantFail(symbol.getFlags()) &
+            llvm::object::SymbolRef::SF_Undefined) &&
            name.starts_with("__") && name != "__register_atfork";
   });
 }
@@ -49,13 +50,15 @@ getNeededLibraries(const LinkJob &job, const ELFObjectFileBase &object) {
 }
 
 /// An empty library is enough for the linker to record that `name` is needed.
-static Expected<TemporaryFile> createStub(StringRef name, const ELFObjectFileBase &object) {
+static Expected<TemporaryFile> createStub(StringRef name,
+                                          const ELFObjectFileBase &object) {
   using namespace llvm::ifs;
   IFSStub stub;
   stub.SoName = name;
   stub.Target.Arch = object.getEMachine();
   stub.Target.Endianness = IFSEndiannessType::Little;
-  stub.Target.BitWidth = object.is64Bit() ? IFSBitWidthType::IFS64 : IFSBitWidthType::IFS32;
+  stub.Target.BitWidth =
+      object.is64Bit() ? IFSBitWidthType::IFS64 : IFSBitWidthType::IFS32;
   Expected<TemporaryFile> file = TemporaryFile::create("the linker", "so");
   if (file)
     if (Error error = writeBinaryStub(file->getPath(), stub))
@@ -72,8 +75,9 @@ static Error linkInProcess(const LinkJob &job) {
   if (!needed)
     return needed.takeError();
 
-  std::vector<std::string> words{"ld.lld", "-shared", "--eh-frame-hdr",
-                                 "--threads=1", "-o", job.library, job.object};
+  std::vector<std::string> words{"ld.lld",      "-shared", "--eh-frame-hdr",
+                                 "--threads=1", "-o",      job.library,
+                                 job.object};
   for (StringRef flag : job.getElfFlags())
     words.push_back(flag.str());
   std::vector<TemporaryFile> stubs;
@@ -87,17 +91,24 @@ static Error linkInProcess(const LinkJob &job) {
 
   std::string log;
   llvm::raw_string_ostream logStream(log);
-  auto arguments = llvm::map_to_vector(words, [](const std::string &word) { return word.c_str(); });
-  if (lld::lldMain(arguments, logStream, logStream, {{lld::Gnu, &lld::elf::link}}).retCode == 0)
+  auto arguments = llvm::map_to_vector(
+      words, [](const std::string &word) { return word.c_str(); });
+  if (lld::lldMain(arguments, logStream, logStream,
+                   {{lld::Gnu, &lld::elf::link}})
+          .retCode == 0)
     return Error::success();
   return llvm::createStringError(
       "cannot link the shared library; check that TMPDIR has room, name a C "
-      "compiler in TOSAC_CC, or use --emit=object: " + StringRef(log).take_front(2000).rtrim());
+      "compiler in TOSAC_CC, or use --emit=object: " +
+      StringRef(log).take_front(2000).rtrim());
 }
 
 Error tosac::linkLibrary(const LinkJob &job) {
   const llvm::Triple &triple = job.triple;
-  bool isKnownSystem = triple.isOSLinux() && triple.isOSBinFormatELF() && !triple.isOHOSFamily();
-  bool namesCompiler = !llvm::sys::Process::GetEnv("TOSAC_CC").value_or("").empty();
-  return isKnownSystem && !namesCompiler ? linkInProcess(job) : linkWithCCompiler(job);
+  bool isKnownSystem =
+      triple.isOSLinux() && triple.isOSBinFormatELF() && !triple.isOHOSFamily();
+  bool namesCompiler =
+      !llvm::sys::Process::GetEnv("TOSAC_CC").value_or("").empty();
+  return isKnownSystem && !namesCompiler ? linkInProcess(job)
+                                         : linkWithCCompiler(job);
 }

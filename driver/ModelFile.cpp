@@ -1,6 +1,6 @@
-// The converter is run as `COMMAND MODEL RESULT LIST [SHAPE...]`. It writes MLIR
-// to RESULT, and to LIST each other file that it read, followed by a null. If it
-// refuses, its status is 1 and its last line says why.
+// The converter is run as `COMMAND MODEL RESULT LIST [SHAPE...]`. It writes
+// MLIR to RESULT, and to LIST each other file that it read, followed by a null.
+// If it refuses, its status is 1 and its last line says why.
 
 #include "driver/ModelFile.h"
 
@@ -23,12 +23,14 @@ using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
 
 /// ONNX is a protocol buffer whose first field is its version, and .pt2 a zip.
 static bool needsConverter(StringRef bytes) {
-  return (bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 0 && bytes[1] < 32) ||
+  return (bytes.size() > 2 && bytes[0] == '\x08' && bytes[1] > 0 &&
+          bytes[1] < 32) ||
          bytes.starts_with("PK\x03\x04");
 }
 
 /// torch-mlir needs the shapes that our own import would pin later.
-static FailureOr<std::vector<std::string>> getShapeArguments(const Request &request) {
+static FailureOr<std::vector<std::string>>
+getShapeArguments(const Request &request) {
   std::vector<std::vector<int64_t>> shapes = request.options.inputShapes;
   if (request.run && llvm::none_of(request.run->inputs, isStream)) {
     shapes.clear();
@@ -56,7 +58,8 @@ static FailureOr<Buffer> convertModel(const Request &request, StringRef bytes,
     return failure();
   bool isPiped = isStream(request.model) || request.model == "/dev/stdin";
   std::vector<TemporaryFile> scratch;
-  for (StringRef contents : {isPiped ? bytes : "", StringRef(), StringRef(), StringRef()}) {
+  for (StringRef contents :
+       {isPiped ? bytes : "", StringRef(), StringRef(), StringRef()}) {
     FailureOr<TemporaryFile> file =
         orRefuse(TemporaryFile::create("the converter", "tmp", contents));
     if (failed(file))
@@ -64,7 +67,8 @@ static FailureOr<Buffer> convertModel(const Request &request, StringRef bytes,
     scratch.push_back(std::move(*file));
   }
   StringRef model = isPiped ? scratch[0].getPath() : request.model;
-  StringRef result = scratch[1].getPath(), list = scratch[2].getPath(), log = scratch[3].getPath();
+  StringRef result = scratch[1].getPath(), list = scratch[2].getPath(),
+            log = scratch[3].getPath();
 
   auto command = llvm::to_vector_of<StringRef>(converter);
   command.append({model, result, list});
@@ -73,31 +77,37 @@ static FailureOr<Buffer> convertModel(const Request &request, StringRef bytes,
   std::string cause;
   int status = llvm::sys::ExecuteAndWait(command.front(), command, std::nullopt,
                                          {StringRef(), log, log}, 0, 0, &cause);
-  FailureOr<Buffer> text = orRefuse(readFile(status ? log : list, maxModelFileBytes));
+  FailureOr<Buffer> text =
+      orRefuse(readFile(status ? log : list, maxModelFileBytes));
   if (failed(text))
     return failure();
   StringRef said = (*text)->getBuffer();
   if (status == 1)
-    return refuse(request.model + ": " + said.rtrim().substr(said.rtrim().rfind('\n') + 1));
+    return refuse(request.model + ": " +
+                  said.rtrim().substr(said.rtrim().rfind('\n') + 1));
   if (status != 0)
-    return refuse(request.model + ": torch-mlir stopped (" +
-                  (cause.empty() ? "status " + std::to_string(status) : cause) +
-                  "); check that the file is whole, or export the model to .tflite");
+    return refuse(
+        request.model + ": torch-mlir stopped (" +
+        (cause.empty() ? "status " + std::to_string(status) : cause) +
+        "); check that the file is whole, or export the model to .tflite");
   for (StringRef path : llvm::split(said, '\0'))
     if (!path.empty())
       files.protect("the model's data", path.str());
   return orRefuse(readFile(result, maxModelFileBytes));
 }
 
-FailureOr<Buffer> tosac::readModelFile(const Request &request, OutputFiles &files) {
-  FailureOr<Buffer> buffer = orRefuse(readFile(request.model, maxModelFileBytes));
+FailureOr<Buffer> tosac::readModelFile(const Request &request,
+                                       OutputFiles &files) {
+  FailureOr<Buffer> buffer =
+      orRefuse(readFile(request.model, maxModelFileBytes));
   if (failed(buffer) || !needsConverter((*buffer)->getBuffer()))
     return buffer;
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   SmallVector<const char *> converter;
   llvm::cl::TokenizeGNUCommandLine(
-      llvm::sys::Process::GetEnv("TOSA_COMPILE_CONVERTER").value_or(""), saver, converter);
+      llvm::sys::Process::GetEnv("TOSA_COMPILE_CONVERTER").value_or(""), saver,
+      converter);
   // Without one, the reader says what the file is.
   if (converter.empty())
     return buffer;

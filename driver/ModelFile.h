@@ -8,8 +8,8 @@
 namespace tosac {
 
 /// The bytes of the request's model. An ONNX or PyTorch file is first turned
-/// into TOSA by the command in $TOSA_COMPILE_CONVERTER, which the Python package
-/// sets. A failure has been printed.
+/// into TOSA by the command in $TOSA_COMPILE_CONVERTER, which the Python
+/// package sets. A failure has been printed.
 mlir::FailureOr<std::unique_ptr<llvm::MemoryBuffer>>
 readModelFile(const Request &request, OutputFiles &files);
 

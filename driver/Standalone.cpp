@@ -13,6 +13,6 @@ extern "C" uint32_t arc4random() noexcept {
   return value;
 }
 
-/// Polly has no archive. Only lld's link-time optimiser asks for it, and we give
-/// lld no bitcode.
+/// Polly has no archive. Only lld's link-time optimiser asks for it, and we
+/// give lld no bitcode.
 void getPollyPluginInfo() { std::abort(); }

@@ -6,10 +6,10 @@
 using namespace mlir;
 
 void tosac::buildLowerStage(OpPassManager &pm) {
-  buildLowerStage(pm, LowerOptions());
+  buildLowerStageWith(pm, LowerOptions());
 }
 
-void tosac::buildLowerStage(OpPassManager &pm, const LowerOptions &options) {
+void tosac::buildLowerStageWith(OpPassManager &pm, const LowerOptions &options) {
   pm.addPass(createOffloadRegionsPass({.mode = options.offload}));
   pm.addPass(createEmulateRescalesPass());
   pm.addPass(createLowerOpsPass());

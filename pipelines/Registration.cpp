@@ -77,9 +77,7 @@ void tosac::registerPasses() {
   PassPipelineRegistration<>("tosac-place", "The place stage", buildPlaceStage);
   PassPipelineRegistration<LowerOptions>(
       "tosac-lower", "The lower stage",
-      [](OpPassManager &pm, const LowerOptions &options) {
-        buildLowerStage(pm, options);
-      });
+      buildLowerStageWith);
   PassPipelineRegistration<CodegenOptions>("tosac-codegen", "The codegen stage",
                                            buildCodegenStage);
 }

@@ -64,7 +64,7 @@ void buildRewriteStage(mlir::OpPassManager &pm, const RewriteOptions &options);
 void buildPlaceStage(mlir::OpPassManager &pm);
 
 /// From TOSA to calls of the units' drivers, and to Linalg on tensors.
-void buildLowerStage(mlir::OpPassManager &pm, const LowerOptions &options);
+void buildLowerStageWith(mlir::OpPassManager &pm, const LowerOptions &options);
 void buildLowerStage(mlir::OpPassManager &pm);
 
 /// From Linalg to the LLVM dialect, with the C interface and one arena.

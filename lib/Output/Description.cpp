@@ -11,7 +11,8 @@ static constexpr int descriptionVersion = 1;
 std::optional<Quantisation> tosac::getPortQuantisation(Type element) {
   if (auto whole = dyn_cast_or_null<quant::UniformQuantizedType>(element))
     return Quantisation{{whole.getScale()}, {whole.getZeroPoint()}};
-  if (auto sliced = dyn_cast_or_null<quant::UniformQuantizedPerAxisType>(element))
+  if (auto sliced =
+          dyn_cast_or_null<quant::UniformQuantizedPerAxisType>(element))
     return Quantisation{sliced.getScales(), sliced.getZeroPoints(),
                         sliced.getQuantizedDimension()};
   return std::nullopt;
@@ -26,7 +27,8 @@ static llvm::json::Value describeShape(ShapedType type) {
     return nullptr;
   llvm::json::Array sizes;
   for (int64_t size : type.getShape())
-    sizes.push_back(ShapedType::isDynamic(size) ? llvm::json::Value(nullptr) : size);
+    sizes.push_back(ShapedType::isDynamic(size) ? llvm::json::Value(nullptr)
+                                                : size);
   return sizes;
 }
 
@@ -72,12 +74,12 @@ llvm::json::Object tosac::describeSignature(const Signature &signature) {
 }
 
 llvm::json::Object tosac::describeInterface(const ModelInterface &interface) {
-  return llvm::json::Object{
-      {"schema", descriptionVersion},
-      {"name", toJsonText(interface.name)},
-      {"inputs", describePorts(interface.inputs)},
-      {"outputs", describePorts(interface.outputs)},
-      {"arena_bytes", interface.arenaBytes},
-      {"state_bytes", interface.stateBytes},
-      {"statuses", llvm::json::Array(llvm::map_range(interface.failures, toJsonText))}};
+  return llvm::json::Object{{"schema", descriptionVersion},
+                            {"name", toJsonText(interface.name)},
+                            {"inputs", describePorts(interface.inputs)},
+                            {"outputs", describePorts(interface.outputs)},
+                            {"arena_bytes", interface.arenaBytes},
+                            {"state_bytes", interface.stateBytes},
+                            {"statuses", llvm::json::Array(llvm::map_range(
+                                             interface.failures, toJsonText))}};
 }

@@ -29,8 +29,8 @@ mlir::LogicalResult emitAssembly(mlir::ModuleOp module, llvm::raw_ostream &os);
 mlir::FailureOr<Footprint> emitObject(mlir::ModuleOp module,
                                       llvm::raw_ostream &os);
 
-/// Links with the system's C compiler for the target, or with the command in the
-/// environment variable TOSAC_CC.
+/// Links with the system's C compiler for the target, or with the command in
+/// the environment variable TOSAC_CC.
 mlir::LogicalResult emitSharedLibrary(mlir::ModuleOp module,
                                       llvm::raw_ostream &os);
 

@@ -64,7 +64,8 @@ private:
 /// LLVM's middle end, cut down to what each kind of function gains from.
 void optimizeModule(llvm::Module &module, llvm::TargetMachine &machine);
 
-/// Respells LLVM's assembly where GNU's assembler, or LLVM's own, would refuse it.
+/// Respells LLVM's assembly where GNU's assembler, or LLVM's own, would refuse
+/// it.
 std::string makeAssemblyPortable(llvm::StringRef text,
                                  const llvm::TargetMachine &machine);
 

@@ -112,13 +112,17 @@ SmallVector<Value> Draft::commit(RewriterBase &rewriter) {
   return llvm::to_vector(replacements.values());
 }
 
-LogicalResult tosac::requireKnownShapes(Draft &draft, Operation *op, std::optional<int> mayBeOpen) {
+LogicalResult tosac::requireKnownShapes(Draft &draft, Operation *op,
+                                        std::optional<int> mayBeOpen) {
   if (!hasRanks(op))
     return draft.decline("a rank is not known");
-  for (TypeRange types : {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
+  for (TypeRange types :
+       {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
     for (Type type : llvm::make_filter_range(types, llvm::IsaPred<TensorType>))
-      for (auto [axis, extent] : llvm::enumerate(cast<TensorType>(type).getShape())) {
-        if (ShapedType::isDynamic(extent) && mayBeOpen != static_cast<int>(axis))
+      for (auto [axis, extent] :
+           llvm::enumerate(cast<TensorType>(type).getShape())) {
+        if (ShapedType::isDynamic(extent) &&
+            mayBeOpen != static_cast<int>(axis))
           return draft.decline("an extent is open; pin it with --input-shape");
         if (extent == 0)
           return draft.decline("a tensor is empty");

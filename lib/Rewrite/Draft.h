@@ -25,8 +25,8 @@ public:
   /// Which of the rewrite's equivalent forms to build.
   unsigned getForm() const { return form; }
 
-  /// The rule of a unit that a step should fit. It may be the empty goal. `Goal` is not
-  /// installed, so this serves only the shipped steps.
+  /// The rule of a unit that a step should fit. It may be the empty goal.
+  /// `Goal` is not installed, so this serves only the shipped steps.
   const Goal &getGoal() const;
 
   /// Ops built from now on take the location of `op`, and will go before it.
@@ -74,8 +74,11 @@ private:
   llvm::SmallVector<DecisionReason, 1> reasons;
 };
 
-/// Declines unless each tensor of `op` has known extents, none of them 0. One axis may be let off.
-mlir::LogicalResult requireKnownShapes(Draft &draft, mlir::Operation *op, std::optional<int> mayBeOpen = std::nullopt);
+/// Declines unless each tensor of `op` has known extents, none of them 0. One
+/// axis may be let off.
+mlir::LogicalResult
+requireKnownShapes(Draft &draft, mlir::Operation *op,
+                   std::optional<int> mayBeOpen = std::nullopt);
 
 } // namespace tosac
 

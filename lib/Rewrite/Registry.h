@@ -62,7 +62,7 @@ struct RewriteInfo {
 /// For `RewriteInfo::addPatterns`. Each pattern is an `OptionalRewrite`.
 template <typename... Patterns>
 void addPatterns(mlir::RewritePatternSet &patterns, const RewriteSetup &setup) {
-    static_assert((std::is_base_of_v<OptionalRewrite, Patterns> && ...));
+  static_assert((std::is_base_of_v<OptionalRewrite, Patterns> && ...));
   patterns.add<Patterns...>(setup);
 }
 

@@ -34,7 +34,8 @@ bool tosac::lacksInTosa(Operation *op) {
 }
 
 std::string tosac::describeLack(Operation *op) {
-  return llvm::formatv("TOSA 1.0 has no {0} of ({1})", getOperatorName(op), getTypeSignature(op));
+  return llvm::formatv("TOSA 1.0 has no {0} of ({1})", getOperatorName(op),
+                       getTypeSignature(op));
 }
 
 DecisionReason tosac::toReason(const FailedLimit &limit, StringRef op) {
@@ -48,7 +49,8 @@ LogicalResult tosac::makeDraft(const OptionalRewrite &rewrite,
     return draft.decline("it would undo " + maker.getValue());
   if (succeeded(rewrite.draftReplacement(candidate, draft)))
     return success();
-  return draft.getReasons().empty() ? draft.decline("it does not apply here") : failure();
+  return draft.getReasons().empty() ? draft.decline("it does not apply here")
+                                    : failure();
 }
 
 /// `candidate`, and the ops that would go with it once the draft is in use.

@@ -96,9 +96,10 @@ Value Layer::build(TosaBuilder &builder) const {
     int64_t keptBefore = std::max<int64_t>(before, 0),
             keptAfter = std::max<int64_t>(after, 0);
     // A matmul has no padding, and no op has an input that is all padding.
-    bool isEmpty = !isMatmul() && std::min<int64_t>(before, 0) + getInput(axis) +
-                       std::min<int64_t>(after, 0) <=
-                   0;
+    bool isEmpty = !isMatmul() && std::min<int64_t>(before, 0) +
+                                          getInput(axis) +
+                                          std::min<int64_t>(after, 0) <=
+                                      0;
     if (isMatmul() || isEmpty)
       keptBefore = keptAfter = 0;
     image = builder.resizeAxis(image, axis + 1, before - keptBefore,

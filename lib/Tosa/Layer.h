@@ -55,7 +55,8 @@ struct Layer {
   /// what is now output `first`. They may lie past either end.
   void selectOutputs(int axis, int64_t first, int64_t count);
 
-  /// Only the batch or the rows of a matmul may be open, and whole windows must fit the padded input.
+  /// Only the batch or the rows of a matmul may be open, and whole windows must
+  /// fit the padded input.
   mlir::Value build(TosaBuilder &builder) const;
 };
 

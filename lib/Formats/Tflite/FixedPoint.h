@@ -15,7 +15,8 @@ public:
 
   FixedPoint(Builder &b, int bits) : b(b), bits(bits) {}
 
-  /// `x / 2^shift` for an `x` of up to 31 bits, with halves rounded away from zero.
+  /// `x / 2^shift` for an `x` of up to 31 bits, with halves rounded away from
+  /// zero.
   Value divideByPower(Value x, int shift);
   /// From Q`integerBits`, which is not positive, to Q0.
   Value exp(Value x, int integerBits);

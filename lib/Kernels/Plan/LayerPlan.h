@@ -37,7 +37,8 @@ struct LayerPlan {
   const Expr *direct = nullptr;
   /// The scratch memory for the input, or for a row of padding.
   int64_t stagedElements = 0;
-  /// If set, the earlier layer of the chain whose scratch memory serves instead.
+  /// If set, the earlier layer of the chain whose scratch memory serves
+  /// instead.
   std::optional<size_t> lender;
   /// If not 0, the scratch memory in which the inputs of each sum are gathered
   /// into one run, since the kernel's rows are too short for whole steps.

@@ -20,8 +20,9 @@ struct Conv3dToConv2d : LayerRewrite {
     Extents result = layer.getResultShape(), kernel(getExtents(layer.weight));
     gatherTaps(draft, layer, 0);
     ArrayRef<int64_t> image = getExtents(layer.input);
-    layer.input = draft.reshape(
-        layer.input, {multiplyExtents(image.take_front(2)), image[2], image[3], image[4]});
+    layer.input =
+        draft.reshape(layer.input, {multiplyExtents(image.take_front(2)),
+                                    image[2], image[3], image[4]});
     layer.weight = regroup(draft, layer.weight, kernel, {0, 2, 3, 1, 4},
                            {kernel[0], kernel[2], kernel[3], image[4]});
     layer.pad.erase(layer.pad.begin(), layer.pad.begin() + 2);

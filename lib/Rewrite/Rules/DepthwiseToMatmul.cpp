@@ -32,8 +32,9 @@ static Value sumTaps(Draft &draft, Layer layer, Value weight,
   int64_t groups = getExtents(weight)[1], group = getExtents(weight)[2];
   Extents shape(getExtents(layer.input));
   layer.input = regroup(
-      draft, layer.input, {multiplyExtents(ArrayRef(shape).drop_back()), groups, group},
-      {1, 0, 2}, {multiplyExtents({groups, shape[0]}), shape[1], shape[2], group});
+      draft, layer.input,
+      {multiplyExtents(ArrayRef(shape).drop_back()), groups, group}, {1, 0, 2},
+      {multiplyExtents({groups, shape[0]}), shape[1], shape[2], group});
   Value image = spellPadding(draft, layer, {0, 1}), total;
   for (int64_t tap = 0; tap < layer.getTaps(); ++tap) {
     Value rows = draft.reshape(sampleTap(draft, layer, image, tap),

@@ -54,7 +54,8 @@ struct FoldDilation : LayerRewrite {
       layer.input = draft.reshape(
           layer.input,
           axis == 0 ? Extents{image[0], cells, phases * image[2], image[3]}
-                    : Extents{multiplyExtents({image[0], image[1]}), cells, phases, image[3]});
+                    : Extents{multiplyExtents({image[0], image[1]}), cells,
+                              phases, image[3]});
       Extents kernel(getExtents(layer.weight));
       kernel[layer.getWeightKernelAxis(0)] = layer.getKernel(axis);
       kernel[layer.getWeightKernelAxis(1)] = 1;
@@ -70,11 +71,12 @@ struct FoldDilation : LayerRewrite {
       auto innerOf = [&](ArrayRef<int64_t> shape) {
         return multiplyExtents(shape.drop_front(axis + 2));
       };
-      layer.input = regroup(
-          draft, layer.input,
-          {image[0], outerOf(image, cells), phases, innerOf(image)},
-          {0, 2, 1, 3},
-          withExtent(withExtent(image, axis + 1, cells), 0, multiplyExtents({image[0], phases})));
+      layer.input =
+          regroup(draft, layer.input,
+                  {image[0], outerOf(image, cells), phases, innerOf(image)},
+                  {0, 2, 1, 3},
+                  withExtent(withExtent(image, axis + 1, cells), 0,
+                             multiplyExtents({image[0], phases})));
       layer.selectOutputs(axis, 0, outputCells);
       folded = regroup(
           draft, layer.build(draft),

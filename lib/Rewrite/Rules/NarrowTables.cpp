@@ -70,9 +70,12 @@ static FailureOr<Value> buildByteLookup(Draft &draft, tosa::TableOp table,
   // An NPU multiplies bytes sooner than it rescales them. An i8 holds -128.
   if (factor <= -INT8_MIN) {
     Extents ones(getExtents(index).size(), 1);
-    Value negated = tosa::MulOp::create(draft, table.getType(), bytes, draft.splat(ones, i8, -factor), draft.scalar(i8, 0));
+    Value negated = tosa::MulOp::create(draft, table.getType(), bytes,
+                                        draft.splat(ones, i8, -factor),
+                                        draft.scalar(i8, 0));
     Value offset = draft.splat(ones, draft.getI32Type(), -zeroPoint * factor);
-    return tosa::SubOp::create(draft, table.getType(), offset, negated).getOutput();
+    return tosa::SubOp::create(draft, table.getType(), offset, negated)
+        .getOutput();
   }
   Value inputZp = draft.scalar(i8, zeroPoint);
   return buildRescale(draft, table.getType(), bytes, {factor << shift, shift},

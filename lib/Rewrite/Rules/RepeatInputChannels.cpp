@@ -26,8 +26,9 @@ struct RepeatInputChannels : LayerRewrite {
     int64_t repeats = multiplier / kept,
             channels = layer.getInputChannels() * repeats;
     Extents shape(getExtents(layer.input));
-    Value column = draft.reshape(layer.input,
-                                 {multiplyExtents({shape[0], shape[1]}), shape[2], shape[3], 1});
+    Value column =
+        draft.reshape(layer.input, {multiplyExtents({shape[0], shape[1]}),
+                                    shape[2], shape[3], 1});
     layer.input = draft.reshape(draft.tile(column, {1, 1, 1, repeats}),
                                 withExtent(shape, 3, channels));
     layer.weight = draft.reshape(

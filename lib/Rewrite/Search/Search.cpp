@@ -57,7 +57,8 @@ static std::vector<const void *> getSignature(Operation *op, const Goal &goal) {
 
 static bool isFusedInto(const OpRule &rule, Operation *op) {
   Operation *head = op;
-  for (size_t i = 0; i < rule.fuses.size() && head && head->getNumOperands(); ++i) {
+  for (size_t i = 0; i < rule.fuses.size() && head && head->getNumOperands();
+       ++i) {
     head = head->getOperand(0).getDefiningOp();
     if (head && getOperatorName(head) == rule.op)
       return llvm::is_contained(getFusedOps(rule, head), op);
@@ -66,13 +67,17 @@ static bool isFusedInto(const OpRule &rule, Operation *op) {
 }
 
 /// A unit that has the op's own kind too is asked what is wrong with that.
-static DecisionReason explainLimit(const FailedLimit &limit, const Goal &goal, Operation *op) {
+static DecisionReason explainLimit(const FailedLimit &limit, const Goal &goal,
+                                   Operation *op) {
   StringRef name = getOperatorName(op);
   if (limit.kind != FailedLimit::Kind::Op)
     return toReason(limit, name);
   Verdict own = evaluateWithFusion(*goal.profile, op);
   if (own.accepted())
-    return {(own.unit->name + " takes the " + name + ", but a " + goal.getOp() + " is faster").str(), "", "", own.rule->pointer};
+    return {(own.unit->name + " takes the " + name + ", but a " + goal.getOp() +
+             " is faster")
+                .str(),
+            "", "", own.rule->pointer};
   return toReason(own.violations.front(), name);
 }
 
@@ -296,13 +301,14 @@ bool Search::tryMoves(Operation *op, const Goal &goal, const FailedLimit &limit,
   aimed.aim = limit.property;
   bool applied = false;
   // Past the budget, the first move that leads anywhere will do.
-  auto mayTry = [&] { return budget > 0 || (answer.moves.empty() && budget > -4 * maxTrials); };
+  auto mayTry = [&] {
+    return budget > 0 || (answer.moves.empty() && budget > -4 * maxTrials);
+  };
   std::optional<Workbench> bench;
   for (const OptionalRewrite *step : steps) {
     if (!mends(step->getInfo(), limit, goal) || !hasCandidate(*step, op))
       continue;
-    for (unsigned form = 0; form < step->getInfo().forms && mayTry();
-         ++form) {
+    for (unsigned form = 0; form < step->getInfo().forms && mayTry(); ++form) {
       bench.emplace(getWithEpilogue(op));
       Operation *copy = bench->lookup(op);
       bench->dropWeights(copy);
@@ -360,7 +366,8 @@ const Search::Answer &Search::solve(Operation *op, const Goal &goal,
   sortFewStably(answer.moves, [](const Move &a, const Move &b) {
     return std::tie(a.cycles, a.ops) < std::tie(b.cycles, b.ops);
   });
-  if (answer.moves.empty() && hopeless == obstacles.end() && (budget <= -4 * maxTrials || depth == maxDepth)) {
+  if (answer.moves.empty() && hopeless == obstacles.end() &&
+      (budget <= -4 * maxTrials || depth == maxDepth)) {
     answer.excuse = "the search stopped at its bound";
     unfinished.push_back(entry);
   }

@@ -45,7 +45,8 @@ private:
   }
 
   /// What a chain has beside its layers gets a turn of its own, once.
-  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint previous) override {
+  void notifyOperationInserted(Operation *op,
+                               OpBuilder::InsertPoint previous) override {
     if (isOnOriginal && !multipliesAndAccumulates(getOperatorName(op)))
       enqueue(op);
     ForwardingListener::notifyOperationInserted(op, previous);
@@ -122,7 +123,11 @@ SmallVector<Route> Chooser::findRoutes(Search &search, Operation *op,
     if (!answer.moves.empty() || !answer.limit || isAccepted)
       continue;
     if (answer.limit->kind == FailedLimit::Kind::Op) {
-      excuses.push_back({llvm::formatv("no chain of rewrites makes the {0} a {1}{2}{3}", answer.op, goal.getOp(), answer.excuse.empty() ? "" : "; ", answer.excuse), "", "", goal.rule->pointer});
+      excuses.push_back(
+          {llvm::formatv("no chain of rewrites makes the {0} a {1}{2}{3}",
+                         answer.op, goal.getOp(),
+                         answer.excuse.empty() ? "" : "; ", answer.excuse),
+           "", "", goal.rule->pointer});
       continue;
     }
     DecisionReason &reason =
@@ -263,7 +268,8 @@ void Chooser::explainKeeping(Operation *op, const Excuses &excuses) {
     Decision decision = trial.decide();
     decision.policy = toString(policy);
     if (policy == Policy::IfFaster)
-      llvm::erase_if(decision.reasons, [&](const DecisionReason &reason) { return reason.pointer == profile.getPolicyPointer(decision.rewrite);
+      llvm::erase_if(decision.reasons, [&](const DecisionReason &reason) {
+        return reason.pointer == profile.getPolicyPointer(decision.rewrite);
       });
     if (decision.outcome == RewriteOutcome::Fired) {
       decision.outcome = RewriteOutcome::Kept;
@@ -282,7 +288,9 @@ void Chooser::explainKeeping(Operation *op, const Excuses &excuses) {
 }
 
 void Chooser::enqueue(Operation *op) {
-  if (llvm::none_of(steps, [&](const OptionalRewrite *step) { return !step->getInfo().followsSteps && hasCandidate(*step, op); }))
+  if (llvm::none_of(steps, [&](const OptionalRewrite *step) {
+        return !step->getInfo().followsSteps && hasCandidate(*step, op);
+      }))
     return;
   queue.push_back(op);
   waiting.insert(op);
@@ -300,7 +308,8 @@ void Chooser::run(ModuleOp module) {
   bool byNeed = usesPolicy(Policy::IfUnsupported) || usesPolicy(Policy::Always);
   for (size_t index = 0; index < queue.size(); ++index) {
     Operation *op = queue[index];
-    if (!waiting.erase(op) || op->getNumResults() != 1 || getWithEpilogue(op).back()->use_empty())
+    if (!waiting.erase(op) || op->getNumResults() != 1 ||
+        getWithEpilogue(op).back()->use_empty())
       continue;
     isOnOriginal = index < originals;
     Excuses excuses, others;

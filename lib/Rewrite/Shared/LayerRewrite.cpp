@@ -32,10 +32,12 @@ LogicalResult LayerRewrite::draftReplacement(const Candidate &candidate,
   // Nothing bounds a bias that comes at run time, so it is added last.
   Value lateBias;
   if (layer.bias && !getConstant(layer.bias) && layer.resultType.isInteger(32))
-    lateBias = std::exchange(layer.bias, draft.splat(getExtents(layer.bias), layer.resultType, 0));
+    lateBias = std::exchange(
+        layer.bias, draft.splat(getExtents(layer.bias), layer.resultType, 0));
   FailureOr<Value> result = build(std::move(layer), draft);
   if (succeeded(result))
-    draft.replace(op->getResult(0), lateBias ? draft.addBias(*result, lateBias) : *result);
+    draft.replace(op->getResult(0),
+                  lateBias ? draft.addBias(*result, lateBias) : *result);
   return result;
 }
 
@@ -92,22 +94,29 @@ FailureOr<int64_t> tosac::chooseZeroPoint(Draft &draft, StringRef property,
 }
 
 static Cut chooseCut(const Layer &layer, const Allowed &elements) {
-  int64_t inputs = layer.getInputChannels(), outputs = layer.getOutputChannels();
+  int64_t inputs = layer.getInputChannels(),
+          outputs = layer.getOutputChannels();
   int64_t window = inputs;
   for (int axis = 0; axis < layer.getAxes(); ++axis)
     window *= layer.getSpan(axis);
-  bool weightsFit = elements.contains(getTensorType(layer.weight).getNumElements());
+  bool weightsFit =
+      elements.contains(getTensorType(layer.weight).getNumElements());
   if (layer.getBatch() > 1 && (weightsFit || layer.isMatmul()))
     return Cut::Batch;
   // Pieces of the image should be a few windows large, or they are mostly halo.
-  if (weightsFit && elements.contains(std::max(inputs > 1 ? 4 * window : window, outputs)))
+  if (weightsFit &&
+      elements.contains(std::max(inputs > 1 ? 4 * window : window, outputs)))
     return Cut::Image;
-  return layer.isDepthwise() || (weightsFit ? !elements.contains(outputs) : outputs >= inputs) ? Cut::OutputChannels : Cut::InputChannels;
+  return layer.isDepthwise() ||
+                 (weightsFit ? !elements.contains(outputs) : outputs >= inputs)
+             ? Cut::OutputChannels
+             : Cut::InputChannels;
 }
 
 LogicalResult tosac::requireBestCut(Draft &draft, const Layer &layer, Cut cut) {
   const Goal &goal = draft.getGoal();
-  if (goal.aim != "elements" || chooseCut(layer, goal.allow({"elements"})) == cut)
+  if (goal.aim != "elements" ||
+      chooseCut(layer, goal.allow({"elements"})) == cut)
     return success();
   return draft.decline("another cut suits the tensor that is too large");
 }

@@ -72,8 +72,9 @@ mlir::FailureOr<int64_t> chooseZeroPoint(Draft &draft, llvm::StringRef property,
 
 enum class Cut { Batch, Image, InputChannels, OutputChannels };
 
-/// Where the aim is a limit on elements, declines all but the one cut that suits
-/// the tensor which is too large. Otherwise the search would try every order.
+/// Where the aim is a limit on elements, declines all but the one cut that
+/// suits the tensor which is too large. Otherwise the search would try every
+/// order.
 mlir::LogicalResult requireBestCut(Draft &draft, const Layer &layer, Cut cut);
 
 /// The size of the pieces to cut `extent` into: even ones, and in whole

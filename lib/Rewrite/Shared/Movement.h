@@ -1,5 +1,5 @@
-// Data movement on tensors with at most one open extent, in as few ops and axes as it takes:
-// units limit the rank, and TOSA has none above 6.
+// Data movement on tensors with at most one open extent, in as few ops and axes
+// as it takes: units limit the rank, and TOSA has none above 6.
 
 #ifndef TOSAC_LIB_REWRITE_SHARED_MOVEMENT_H
 #define TOSAC_LIB_REWRITE_SHARED_MOVEMENT_H
