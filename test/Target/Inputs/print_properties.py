@@ -17,6 +17,7 @@ samples = {
     "depthwise_conv2d": programs.convolution("depthwise_conv2d", kernel=(3, 2), channels=(6, 4)),
     "rescale": programs.rescale("i8", "i8", zp=(5, 7), per_channel=True),
     "arithmetic_right_shift": programs.elementwise("arithmetic_right_shift", round="true"),
+    "clamp": programs.elementwise("clamp", "i8"),
     "concat": programs.along_axis("concat", shape=(2, 3, 4, 5), axis=1),
     "resize": programs.resize("BILINEAR", (4, 2, 9, 2), (1, 0), (1, 2), rescaled=False),
 }
