@@ -51,7 +51,13 @@ Comparer::Comparer(const Request &request, OutputFiles &files)
 }
 
 llvm::Expected<Profile> Comparer::getProfile(const Sweep::Point &point) const {
-  return applySettings(targets[point.target], sweep.getSettings(point));
+  const Profile &target = targets[point.target];
+  llvm::Expected<Profile> profile =
+      applySettings(target, sweep.getSettings(point));
+  if (profile && profile->pipeline != target.pipeline)
+    if (llvm::Error error = loadConfig(profile->pipeline).takeError())
+      return error;
+  return profile;
 }
 
 LogicalResult Comparer::loadTargets() {
