@@ -1,5 +1,6 @@
 #include "lib/Target/Profile/Settings.h"
 
+#include "lib/Target/Profile/Patch.h"
 #include "lib/Target/Profile/ProfileReader.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -188,6 +189,23 @@ static void prepareForFallback(Json &document, StringRef fallback) {
   }
 }
 
+static StringRef getTopKey(const Setting &setting) {
+  return StringRef(setting.pointer).substr(1).split('/').first;
+}
+
+/// The reader applies the chosen mode last, where it would undo a setting under
+/// `key`. So a mode that changes `key` becomes a part of the document first.
+static Error settleMode(Json &document, StringRef key) {
+  const Json *modes = document.find("modes"), *mode = document.find("mode");
+  const Json *changes = modes && mode ? modes->find(mode->string()) : nullptr;
+  if (!changes || !changes->find(key))
+    return Error::success();
+  Json patch = *changes;
+  document.erase("mode");
+  document.erase("modes");
+  return applyPatch(document, patch);
+}
+
 Expected<Profile> applySettings(const Profile &profile,
                                 llvm::ArrayRef<Setting> settings) {
   if (settings.empty())
@@ -199,12 +217,19 @@ Expected<Profile> applySettings(const Profile &profile,
   if (document.find("pipeline"))
     document.set("pipeline", Json::makeString(profile.pipeline));
 
-  for (const Setting &setting : settings) {
+  std::vector<Setting> ordered;
+  for (bool isForMode : {true, false})
+    for (const Setting &setting : settings)
+      if (getTopKey(setting).starts_with("mode") == isForMode)
+        ordered.push_back(setting);
+  for (const Setting &setting : ordered) {
     StringRef pointer = setting.pointer;
     if (!pointer.starts_with("/") || pointer.count('/') > Json::maxDepth ||
         pointer == "/extends" || pointer == "/detect")
       return createStringError(origin + ": a resolved profile has no " +
                                quote(pointer) + "; see --print-target");
+    if (Error error = settleMode(document, getTopKey(setting)))
+      return error;
     if (pointer == "/fallback")
       prepareForFallback(document, StringRef(setting.value).trim('"'));
     Expected<Json> edited =

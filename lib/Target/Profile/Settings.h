@@ -32,7 +32,8 @@ llvm::Expected<SweepAxis> parseSweepAxis(llvm::StringRef text);
 /// What `text` says as JSON, or else `text` as a string.
 Json readSettingValue(llvm::StringRef text);
 
-/// Applies `settings` in order, and then checks the result as a whole.
+/// Applies `settings` in order, but those for the mode first, and then checks
+/// the result as a whole.
 llvm::Expected<Profile> applySettings(const Profile &profile,
                                       llvm::ArrayRef<Setting> settings);
 
