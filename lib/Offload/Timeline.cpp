@@ -141,7 +141,9 @@ std::vector<TiledLayer> tosac::simulateTiles(const Placement &placement,
   // A scratchpad holds tiles, and the tensors themselves are in another memory.
   for (auto [memory, peak] : peaks) {
     int64_t tensors = std::exchange(cost.memories[memory].usedBytes, peak);
-    cost.memories[memory == 0 ? 1 : 0].usedBytes += tensors;
+    for (auto [index, other] : llvm::enumerate(profile.memories))
+      if (index != memory && other.holdsTensorsOf(nullptr))
+        cost.memories[index].usedBytes += std::exchange(tensors, 0);
   }
   return layers;
 }

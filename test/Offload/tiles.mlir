@@ -32,6 +32,12 @@
 // RUN:   | FileCheck %s --check-prefix=LIMITED
 // LIMITED: [{{[0-9]+}}, {{3|6|9|12|24}}, 8]
 
+// Tiles of rows or columns would have padding on only some sides.
+// RUN: sed 's/"below": "kernel"/"equals": "pad"/' %{tile-x} > even.json
+// RUN: tosa-compile %s --target=even.json --report | FileCheck %s --check-prefix=EVEN
+// EVEN: Tiles, estimated
+// EVEN: 0 tosa.conv2d 1x24x24x40xi32 24x24x{{[0-9]+}}
+
 func.func @main(%image: tensor<1x24x24x128xi8>) -> tensor<1x24x24x40xi8> {
   %weights = "tosa.const"() <{values = dense<3> : tensor<40x3x3x128xi8>}> : () -> tensor<40x3x3x128xi8>
   %bias = "tosa.const"() <{values = dense<5> : tensor<40xi32>}> : () -> tensor<40xi32>

@@ -179,14 +179,21 @@ Scratchpad DriverReader::readScratchpad(const Json &value) {
                                                }),
                            "memory");
   const Memory &own = memories[pad.memory];
-  const Memory &tensors = memories[pad.memory == 0 ? 1 : 0];
+  const Memory *tensors = llvm::find_if(memories, [&](const Memory &memory) {
+    return &memory != &own && memory.holdsTensorsOf(nullptr);
+  });
+  if (tensors == memories.end()) {
+    json.fail(value, "no other memory can hold the CPU's tensors; add one to "
+                     "\"memories\"");
+    return pad;
+  }
   const Memory *weights =
       llvm::find_if(memories, std::mem_fn(&Memory::holdsWeights));
   if (weights == memories.end())
     weights = &memories.back();
   // Addresses are 32-bit.
   pad.bytes = std::min<int64_t>(own.bytes, INT32_MAX);
-  pad.tensorBytesPerCycle = std::min(own.bytesPerCycle, tensors.bytesPerCycle);
+  pad.tensorBytesPerCycle = std::min(own.bytesPerCycle, tensors->bytesPerCycle);
   pad.weightBytesPerCycle = std::min(own.bytesPerCycle, weights->bytesPerCycle);
   return pad;
 }

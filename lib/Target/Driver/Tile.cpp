@@ -38,6 +38,9 @@ ConstantsLayout::ConstantsLayout(const Call &call, const Unit &unit,
   add(Slot::Weights, weightBytes);
 }
 
+/// Of the properties "input" and "output", by `CallAxis`.
+static constexpr StringRef axisSuffixes[] = {"", "_h", "_w", "_channels"};
+
 static bool limitAllows(const Limit &limit, int64_t value) {
   return value >= limit.min.value_or(value) &&
          value % limit.multipleOf.value_or(1) == 0 &&
@@ -46,6 +49,21 @@ static bool limitAllows(const Limit &limit, int64_t value) {
 
 static auto getAllLimits(const Call &call, const Unit &unit) {
   return llvm::concat<const Limit>(call.rule->limits, unit.limits);
+}
+
+/// Whether a tile along the axis could break the limit's tie to another
+/// property. A smaller value stays below whatever the whole was below.
+static bool breaksRelation(const Limit &limit, CallAxis axis, bool isPadded) {
+  auto changes = [&](StringRef property) {
+    if (property == "pad")
+      return isPadded;
+    return property == "extent" || property == "elements" ||
+           ((property.consume_front("input") ||
+             property.consume_front("output")) &&
+            property == axisSuffixes[axis]);
+  };
+  return changes(limit.equals) || changes(limit.below) ||
+         (!limit.equals.empty() && changes(limit.property));
 }
 
 /// A batch of pointwise convolutions is one with more rows, so that a tile can
@@ -101,14 +119,13 @@ TileGeometry::TileGeometry(const Call &original, const Unit &unit)
 }
 
 SmallVector<const Limit *> TileGeometry::getLimitsOn(CallAxis axis) const {
-  constexpr StringRef suffixes[] = {"", "_h", "_w", "_channels"};
   SmallVector<const Limit *> limits;
   for (const Limit &limit : getAllLimits(call, *unit)) {
     StringRef name = limit.property;
     bool isOfTensor = name.consume_front("output") ||
                       (name.consume_front("input") &&
                        (axis != ChannelAxis || inputs.front().follows[axis]));
-    if (isOfTensor && name == suffixes[axis] &&
+    if (isOfTensor && name == axisSuffixes[axis] &&
         (limit.min || limit.multipleOf || !limit.oneOf.empty()))
       limits.push_back(&limit);
   }
@@ -127,12 +144,12 @@ bool TileGeometry::mayCut(CallAxis axis) const {
       return false;
   }
   return llvm::all_of(getAllLimits(call, *unit), [&](const Limit &limit) {
+    if (breaksRelation(limit, axis, pad != 0))
+      return false;
     if (limit.property == "extent" || limit.property == "elements")
       return !limit.min && !limit.multipleOf && limit.oneOf.empty();
     // A tile has any part of the padding on each side.
-    if (pad == 0 || !StringRef(limit.property).contains("pad"))
-      return true;
-    return limit.property == "pad" &&
+    return limit.property != "pad" ||
            llvm::all_of(llvm::seq(pad),
                         [&](int64_t part) { return limitAllows(limit, part); });
   });
