@@ -143,6 +143,12 @@ InFlightDiagnostic OpDraft::refuse() {
          << "'tosa." << getExcerpt(staged->getName().stripDialect()) << "' ";
 }
 
+/// A dialect's own attributes, and the notes that TensorFlow leaves on ops.
+static bool isAnnotation(StringRef attribute) {
+  return attribute.contains('.') || attribute.starts_with("_") ||
+         attribute == "name" || attribute == "device";
+}
+
 /// MLIR drops a property of the wrong kind in silence, and one that the op
 /// lacks would be ignored, though it may change the op's meaning.
 LogicalResult OpDraft::checkAttributesWereTaken(Operation *op) {
@@ -152,11 +158,12 @@ LogicalResult OpDraft::checkAttributesWereTaken(Operation *op) {
     if (attributes.get(inherent) && !op->getAttr(inherent))
       return refuse() << "has a value for " << inherent
                       << " that it cannot take; export the model again";
-  for (NamedAttribute property : getStagedProperties(staged))
-    if (op->getDiscardableAttr(property.getName()) &&
-        !(isa<tosa::CastOp>(op) && property.getName() == "input_unsigned"))
-      return refuse() << "has the attribute '" << getExcerpt(property.getName())
-                      << "', which TOSA 1.0 lacks; export it as TOSA 1.0";
+  for (NamedAttribute leftover : op->getDiscardableAttrs())
+    if (!isAnnotation(leftover.getName()) &&
+        !(isa<tosa::CastOp>(op) && leftover.getName() == "input_unsigned"))
+      return refuse() << "has the attribute '" << getExcerpt(leftover.getName())
+                      << "', which TOSA 1.0 lacks; export it as TOSA 1.0, or "
+                         "remove the attribute if it is only a note";
   return success();
 }
 

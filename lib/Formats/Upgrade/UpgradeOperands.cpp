@@ -55,6 +55,14 @@ static void upgradeConvolution(OpDraft &op) {
   op.setDefault("acc_type", TypeAttr::get(getDefaultAccumulator(op, sums)));
 }
 
+static void upgradeTransposeConvolution(OpDraft &op) {
+  if (op.attributes.get("dilation") && op.getInts("dilation") != Extents{1, 1})
+    op.refuse() << "has a dilation other than 1, which TOSA 1.0 lacks; put "
+                   "zeros between the weights instead";
+  op.attributes.erase("dilation");
+  upgradeConvolution(op);
+}
+
 /// fully_connected(x: NxI, w: OxI) -> conv2d(x: Nx1x1xI, w: Ox1x1xI)
 static void upgradeFullyConnected(OpDraft &op) {
   auto weight = op.takes(3)
@@ -253,8 +261,8 @@ static void upgradePad(OpDraft &op) {
 
 void upgradeOperands(OpDraft &op) {
   llvm::StringSwitch<void (*)(OpDraft &)>(op.name)
-      .Cases({"conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d"},
-             upgradeConvolution)
+      .Cases({"conv2d", "conv3d", "depthwise_conv2d"}, upgradeConvolution)
+      .Case("transpose_conv2d", upgradeTransposeConvolution)
       .Case("fully_connected", upgradeFullyConnected)
       .Case("matmul", upgradeMatmul)
       .Cases({"avg_pool2d", "negate"}, upgradeUnaryZeroPoints)
