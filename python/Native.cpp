@@ -8,11 +8,15 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <numeric>
+#include <pthread.h>
 
 namespace nb = nanobind;
 
@@ -24,6 +28,21 @@ using DenseArray = nb::ndarray<nb::ro, nb::device::cpu, nb::c_contig>;
 /// A shape, DLPack's code for the kind of element, and the element's bits.
 using Layout = std::tuple<std::vector<int64_t>, uint8_t, uint8_t>;
 
+/// A library dismisses OpenMP's threads before a fork only while it is loaded.
+/// The threads outlast it, and a child's next model would wait for them.
+void dismissThreadsBeforeForks(void *library) {
+  constexpr const char *name = "omp_pause_resource_all";
+  constexpr int ompPauseSoft = 1;
+  static std::atomic<int (*)(int)> pause;
+  void *own = dlsym(library, name);
+  if (!own)
+    return;
+  // The library is bound to a global OpenMP first, and keeps that one loaded.
+  void *global = dlsym(RTLD_DEFAULT, name);
+  if (!pause.exchange(reinterpret_cast<int (*)(int)>(global ? global : own)))
+    pthread_atfork([] { pause.load()(ompPauseSoft); }, nullptr, nullptr);
+}
+
 class Library {
 public:
   explicit Library(const nb::bytes &path)
@@ -33,6 +52,7 @@ public:
     find("tosa_compile_describe", describe);
     find("tosa_compile_init", initialize);
     find("tosa_compile_run", run);
+    dismissThreadsBeforeForks(handle.get());
   }
 
   const char *(*describe)() = nullptr;
@@ -63,6 +83,14 @@ bool hasLayout(const DenseArray &array, const Layout &layout) {
          reinterpret_cast<uintptr_t>(array.data()) % (bits / 8) == 0;
 }
 
+/// NumPy takes any byte but 0 as true, while a model needs 1.
+bool hasStrayBooleans(const DenseArray &array) {
+  if (array.dtype() != nb::dtype<bool>())
+    return false;
+  const auto *bytes = static_cast<const uint8_t *>(array.data());
+  return std::reduce(bytes, bytes + array.size(), 0, std::bit_or()) > 1;
+}
+
 /// A library with an arena. Its calls take turns.
 class Instance {
 public:
@@ -91,7 +119,8 @@ public:
     for (size_t index = 0; index < inputs.size(); ++index) {
       DenseArray &array = arrays.emplace_back();
       if (!nb::try_cast(arguments[index], array, /*convert=*/false) ||
-          !array.is_valid() || !hasLayout(array, inputs[index]))
+          !array.is_valid() || !hasLayout(array, inputs[index]) ||
+          hasStrayBooleans(array))
         return nb::none();
     }
     nb::list outputs;

@@ -13,6 +13,7 @@
 #include "llvm/Support/Program.h"
 #include "llvm/Support/StringSaver.h"
 #include "llvm/TargetParser/Host.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -20,11 +21,7 @@ using llvm::createStringError;
 
 SmallVector<StringRef> LinkJob::getElfFlags() const {
   // Two libraries with one prefix must each call their own functions.
-  SmallVector<StringRef> flags{"-Bsymbolic-functions"};
-  // OpenMP's threads and the handler of forks outlive a call.
-  if (usesOpenMP)
-    flags.append({"-z", "nodelete"});
-  return flags;
+  return {"-Bsymbolic-functions"};
 }
 
 /// The program's path, and its first arguments.
@@ -113,6 +110,49 @@ static void addDescription(MachineModule &machine, const CodegenProfile &cpu) {
       "description"));
 }
 
+/// OpenMP's idle threads run its code, so it must stay when the library is
+/// unloaded. A handle that is never closed keeps it.
+static void pinOpenMP(MachineModule &machine) {
+  constexpr int rtldLazy = 1, fieldsOfDlInfo = 4;
+  llvm::Module &ir = machine.getIR();
+  llvm::Function *member = ir.getFunction("omp_pause_resource_all");
+  if (!member)
+    return;
+  llvm::IRBuilder<> builder(ir.getContext());
+  llvm::Type *i32 = builder.getInt32Ty(), *pointer = builder.getPtrTy();
+  llvm::Function *constructor =
+      machine.define(builder, "threads.pin", llvm::GlobalValue::InternalLinkage,
+                     builder.getVoidTy());
+  // The first field is the file's name. If it stays null, nothing is opened.
+  llvm::Value *info =
+      builder.CreateAlloca(pointer, builder.getInt32(fieldsOfDlInfo));
+  builder.CreateStore(llvm::Constant::getNullValue(pointer), info);
+  builder.CreateCall(ir.getOrInsertFunction("dladdr", i32, pointer, pointer),
+                     {member, info});
+  builder.CreateCall(
+      ir.getOrInsertFunction("dlopen", pointer, pointer, i32),
+      {builder.CreateLoad(pointer, info), builder.getInt32(rtldLazy)});
+  builder.CreateRetVoid();
+  llvm::appendToGlobalCtors(ir, constructor, /*Priority=*/65535);
+}
+
+/// An address that stands for the library. glibc drops the handlers that were
+/// registered under it when the library is unloaded.
+static llvm::Constant *addUnloadHandle(MachineModule &machine) {
+  llvm::Module &ir = machine.getIR();
+  llvm::IRBuilder<> builder(ir.getContext());
+  llvm::Function *destructor =
+      machine.define(builder, "threads.unwatch",
+                     llvm::GlobalValue::InternalLinkage, builder.getVoidTy());
+  builder.CreateCall(ir.getOrInsertFunction("__cxa_finalize",
+                                            builder.getVoidTy(),
+                                            builder.getPtrTy()),
+                     destructor);
+  builder.CreateRetVoid();
+  llvm::appendToGlobalDtors(ir, destructor, /*Priority=*/65535);
+  return destructor;
+}
+
 /// Lets the library be linked without glibc's files at hand, and so without
 /// versions on its symbols.
 static void addGlibcAdapters(MachineModule &machine) {
@@ -139,7 +179,7 @@ static void addGlibcAdapters(MachineModule &machine) {
   // glibc has this one only in a static library.
   if (ir.getFunction("pthread_atfork"))
     forward("pthread_atfork", "__register_atfork", builder.getInt32Ty(),
-            pointer, llvm::ConstantPointerNull::get(pointer));
+            pointer, addUnloadHandle(machine));
   // With no version named, memcpy is an old one that uses no wide vectors.
   if (ir.getTargetTriple().isX86_64())
     forward("memcpy", "memmove", pointer,
@@ -178,6 +218,8 @@ tosac::linkSharedLibrary(ModuleOp module,
     return failure();
   addDescription(*machine, getTargetProfile(module)->codegen);
   const llvm::Triple &triple = machine->getIR().getTargetTriple();
+  if (triple.isOSBinFormatELF())
+    pinOpenMP(*machine);
   if (triple.isOSGlibc() && !triple.isMusl())
     addGlibcAdapters(*machine);
   FailureOr<SmallVector<char, 0>> bytes =

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -50,29 +51,52 @@ def _remove_own(folder: str, owner: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def absolute(path: Any) -> str:
+    """Keeps each `..`, which after a link does not undo the name before it."""
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise Error(f"{path!r} is not a path; give text or a pathlib.Path")
+    text = os.fsdecode(path)
+    if "\0" in text:
+        raise Error(f"{text!r} is not a path; remove its null character")
+    try:
+        return text if os.path.isabs(text) else os.path.join(os.getcwd(), text)
+    except FileNotFoundError:
+        raise Error(f"{text}: the working folder is gone; give an absolute path") from None
+
+
 def _anchor(value: Any) -> Any:
     """Makes a path absolute, since the working folder may change before it is used."""
     is_path = isinstance(value, str) and value.lower().endswith(".json") and "=" not in value
-    return os.path.abspath(value) if is_path or isinstance(value, os.PathLike) else value
+    return absolute(value) if is_path or isinstance(value, os.PathLike) else value
 
 
 def _plain(value: Any) -> Any:
     """What JSON holds in place of a path or one of NumPy's values."""
     if isinstance(value, os.PathLike):
-        return os.path.abspath(value)
+        return absolute(value)
     if hasattr(value, "tolist"):
         return value.tolist()
-    raise Error(f"JSON cannot hold a {type(value).__name__}; give numbers, text, lists and dicts")
+    raise TypeError(f"it has a {type(value).__name__}")
+
+
+def _to_json(value: Any) -> str:
+    try:
+        return json.dumps(value, default=_plain)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise Error(
+            f"JSON cannot hold this: {error}; give numbers, text, lists and dicts"
+        ) from None
 
 
 def document_path(document: Any, scratch: Scratch) -> str:
     """What the command takes for a profile or a config, given by name, path or dict."""
+    if isinstance(document, str | os.PathLike):
+        return absolute(document) if "/" in os.fsdecode(document) else _anchor(document)
     if not isinstance(document, Mapping):
-        name = os.fspath(document)
-        return os.path.abspath(name) if "/" in name else _anchor(document)
+        raise Error(f"{document!r} is no target or config; give a name, a path or a dict")
     keys = {key: _anchor(value) for key, value in document.items()}
     path = scratch.path("dict.json")
-    path.write_text(json.dumps({"schema": 1, "name": "custom"} | keys, default=_plain))
+    path.write_text(_to_json({"schema": 1, "name": "custom"} | keys))
     return str(path)
 
 
@@ -85,7 +109,12 @@ def format_shape(shape: Sequence[int | None]) -> str:
 
 
 def _format_setting(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, default=_plain)
+    if not isinstance(value, str):
+        return _to_json(value)
+    # Text may be an axis. Quotes keep a comma in a folder's name from making one.
+    return ",".join(
+        part if _anchor(part) == part else _to_json(_anchor(part)) for part in value.split(",")
+    )
 
 
 def _values(value: Any) -> Iterator[str]:
@@ -104,6 +133,10 @@ Flags = dict[str, list[str]]
 """The words of the command line that each keyword stands for."""
 
 
+# With one of these the command answers a question, and compiles nothing.
+_QUESTION = re.compile(r"-+(h|help.*|version|list-.*|print-(target|driver|pipeline))")
+
+
 def to_flags(keywords: Mapping[str, Any], scratch: Scratch) -> Flags:
     """There is no list of keywords: the command itself refuses those that it lacks."""
     flags = {}
@@ -113,6 +146,8 @@ def to_flags(keywords: Mapping[str, Any], scratch: Scratch) -> Flags:
         if key in ("target", "config"):
             value = document_path(value, scratch)
         flag = "--" + key.replace("_", "-")
+        if _QUESTION.fullmatch(flag):
+            raise Error(f"{key}= compiles nothing; run the command instead: tosa-compile {flag}")
         flags[key] = [flag] if value is True else [f"{flag}={text}" for text in _values(value)]
     return flags
 
@@ -140,6 +175,8 @@ def execute(command: Sequence[str | Path]) -> tuple[int, str]:
 def run(model: str, flags: Flags, *more: str) -> None:
     """Raises the command's refusal, and passes on its warnings."""
     words = [word for words in flags.values() for word in words]
+    if bad := [word for word in [*words, *more] if "\0" in word]:
+        raise Error(f"{bad[0]!r} is not a flag; remove its null character")
     path = os.path.join(".", model) if model.startswith(("-", "@")) else model
     status, printed = execute([launcher.PROGRAM, path, *words, *more])
     if status < 0:

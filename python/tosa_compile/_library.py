@@ -62,17 +62,17 @@ def _runs_here(codegen: dict[str, Any], scratch: Scratch) -> bool:
     return all(resolved[key] == value for key, value in codegen.items())
 
 
-def open_saved(path: str) -> _native.Library:
+def open_saved(path: str | os.PathLike[str]) -> _native.Library:
     """Opens a library from anywhere, which may be damaged or for another CPU."""
     scratch = Scratch()
     copy = scratch.path("model.so")
     try:
-        shutil.copyfile(path, copy)
+        shutil.copyfile(_command.absolute(path), copy)
     except OSError as error:
         raise Error(f"{path}: cannot read it: {error.strerror or error}; check the path") from None
     if _is_cut_short(copy):
         raise Error(f"{path}: the library is cut short; copy it again")
-    library = open_new(copy, path)
+    library = open_new(copy, str(path))
     description = json.loads(library.describe())
     if description["schema"] > 1:
         raise Error(f"{path}: the library is from a newer tosa-compile; upgrade this one")

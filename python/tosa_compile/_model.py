@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 from collections import OrderedDict
+from numbers import Integral
 from typing import Any
 
 from numpy.typing import NDArray
@@ -77,7 +78,7 @@ class Model:
         The flags add to those of `compile`, or replace them. Open sizes need `input_shape=`.
         """
         source = self._require_source()
-        source.run(_command.to_flags(flags, source.scratch), f"-o={os.path.abspath(path)}")
+        source.run(_command.to_flags(flags, source.scratch), f"-o={_command.absolute(path)}")
 
     def report(self, **flags: Any) -> Report:
         """What was rewritten and placed, and why. The flags are as for `save`."""
@@ -164,8 +165,8 @@ def compile(model: Any, /, *example_inputs: Any, max_shapes: int = 8, **flags: A
         raise Error(
             f"compile takes no {min(misplaced)}=; use the model, its save or report, or compare"
         )
-    if max_shapes < 1:
-        raise Error(f"max_shapes is {max_shapes}; give 1 or more")
+    if not isinstance(max_shapes, Integral) or max_shapes < 1:
+        raise Error(f"max_shapes is {max_shapes!r}; give a whole number, 1 or more")
     return Model(open_source(model, example_inputs, flags), max_shapes)
 
 
@@ -174,4 +175,4 @@ def load(path: str | os.PathLike[str], /) -> Model:
 
     A library is a program: load only one that you trust.
     """
-    return Model(Loaded(_library.open_saved(os.fspath(path))))
+    return Model(Loaded(_library.open_saved(path)))

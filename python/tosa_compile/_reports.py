@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _command
@@ -47,5 +47,7 @@ def compare(model: Any, targets: Iterable[Any], /, *example_inputs: Any, **flags
     """
     source = open_source(model, example_inputs, flags)
     targets = targets.split(",") if isinstance(targets, str) else targets
+    if isinstance(targets, Mapping) or not isinstance(targets, Iterable):
+        targets = [targets]
     paths = [_command.document_path(target, source.scratch) for target in targets]
     return Report(source, {"compare": [f"--compare={path}" for path in paths or [""]]})

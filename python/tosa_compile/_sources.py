@@ -25,7 +25,8 @@ class Source:
     def __init__(self, path: str, flags: Flags, scratch: Scratch, is_temporary: bool) -> None:
         self.flags = flags
         self.scratch = scratch
-        self._given = self._copy = path
+        self._given = path
+        self._absolute = self._copy = _command.absolute(path)
         self._stamp = _stamp(path)
         if not is_temporary and os.path.isfile(path):
             # New shapes are compiled later, when the file may be gone or hold another model.
@@ -35,7 +36,12 @@ class Source:
 
     def file(self) -> str:
         """The user's own path while it holds the model, so that the command names and guards it."""
-        return self._given if _stamp(self._given) == self._stamp else self._copy
+        if _stamp(self._absolute) != self._stamp:
+            return self._copy
+        with contextlib.suppress(Error):
+            if _command.absolute(self._given) == self._absolute:
+                return self._given
+        return self._absolute
 
     def run(self, flags: Flags, *more: str) -> None:
         _command.run(self.file(), self.flags | flags, *more)

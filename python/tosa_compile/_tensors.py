@@ -127,7 +127,7 @@ def _view(value: Any, tensor: Tensor) -> NDArray[Any]:
 
 
 def to_array(value: Any, tensor: Tensor) -> NDArray[Any]:
-    """`value` as the model can read it. Only another order or alignment makes a copy."""
+    """`value` as the model can read it. It is copied only if its bytes must change or move."""
     shape = "..." if tensor.shape is None else format_shape(tensor.shape)
     needs = f"input {tensor.name!r} needs {tensor.dtype}[{shape}]"
     try:
@@ -144,4 +144,6 @@ def to_array(value: Any, tensor: Tensor) -> NDArray[Any]:
         raise Error(
             f"input {tensor.name!r} has a value that does not fit in {tensor.type}; clip it"
         )
+    if array.dtype == bool and array.view(np.uint8).max(initial=0) > 1:
+        array = array.view(np.uint8) != 0
     return np.require(array, tensor.dtype, ["C_CONTIGUOUS", "ALIGNED"])

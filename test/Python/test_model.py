@@ -113,6 +113,40 @@ class Compiling(InScratch):
         self.assertRaisesRegex(Error, "save", tosa_compile.compile, MODEL, emit="object")
         self.assertRaisesRegex(Error, "cannot load m.tosa", tosa_compile.load, "m.tosa")
 
+    def test_bad_keywords_and_paths_are_errors(self):
+        model = tosa_compile.compile(ADD)
+        questions = "version", "help", "list_targets", "print_target", "print_pipeline"
+        for key, value in [
+            *((question, True) for question in questions),
+            ("target", 3),
+            ("config", True),
+            ("target", {(1, 2): 3}),
+            ("set", {"/name": object()}),
+            ("name", "a\0"),
+            ("max_shapes", "2"),
+        ]:
+            with self.subTest(key=key, value=value):
+                self.assertRaises(Error, tosa_compile.compile, ADD, **{key: value})
+                self.assertRaises(Error, tosa_compile.compare, ADD, ["host"], **{key: value})
+                self.assertRaises(Error, model.report, **{key: value})
+                self.assertRaises(Error, model.save, "m.mlir", **{key: value})
+        for function in tosa_compile.compile, tosa_compile.load, model.save:
+            for path in 3, None, "a\0":
+                self.assertRaises(Error, function, path)
+        self.assertRaises(Error, tosa_compile.compare, ADD, 3)
+
+    def test_the_working_folder_may_change(self):
+        source = Path("add.mlir").absolute()
+        source.write_text(ADD)
+        Path("cpu.json").write_text('{"schema": 1, "name": "cpu", "extends": "generic"}')
+        model = tosa_compile.compile("add.mlir", target="npu-x", set={"/fallback": "cpu.json"})
+        os.mkdir("other")
+        os.chdir("other")
+        self.assertRaisesRegex(Error, "overwrite the model", model.save, source)
+        self.assertEqual(source.read_text(), ADD)
+        os.rmdir("../other")
+        self.assertEqual(model([[1, 2, 3]], [[1, 1, 1]])[0].tolist(), [[2, 3, 4]])
+
     def test_a_warning_is_passed_on(self):
         with self.assertWarnsRegex(UserWarning, "despite the extension '.c'"):
             tosa_compile.compile(ADD).save("add.c")
@@ -216,6 +250,15 @@ class Calling(InScratch):
         self.assertEqual(bits(np.ones(1, ml_dtypes.bfloat16))[0], 0x3F80)
         self.assertRaises(Error, bits, np.ones(1, np.float16))
 
+    def test_any_byte_but_zero_is_true(self):
+        model = tosa_compile.compile("""func.func @main(%x: tensor<4xi1>) -> tensor<4xi8> {
+          %y = tosa.cast %x : (tensor<4xi1>) -> tensor<4xi8>
+          return %y : tensor<4xi8> }""")
+        raw = np.uint8([0, 1, 2, 255])
+        for form in raw.view(bool), Lender(raw.view(bool)), raw.repeat(2).view(bool)[::2]:
+            self.assertEqual(model(form)[0].tolist(), [0, 1, 1, 1])
+        self.assertEqual(raw.tolist(), [0, 1, 2, 255])
+
     def test_description(self):
         model = tosa_compile.compile(identity("tensor<?x2x!quant.uniform<u8:f32, 0.5:3>>"))
         self.assertEqual(model.inputs, (Tensor("input0", (None, 2), "ui8", 0.5, 3),))
@@ -284,8 +327,51 @@ class Calling(InScratch):
             os._exit(0 if np.allclose(model(x)[0], np.tanh(x)) else 1)
         self.assertEqual(os.waitpid(child, 0)[1], 0)
 
+    def test_a_model_with_threads_is_unloaded(self):
+        def count_libraries():
+            lines = Path("/proc/self/maps").read_text().splitlines()
+            return len({line.split()[5] for line in lines if "/model.so" in line})
+
+        def is_right(model, rows):
+            x = np.ones((rows, 512), np.float32)
+            return np.allclose(model(x)[0], np.tanh(x))
+
+        tensor = "tensor<?x512xf32>"
+        text = f"""func.func @main(%x: {tensor}) -> {tensor} {{
+          %y = tosa.tanh %x : ({tensor}) -> {tensor}
+          return %y : {tensor} }}"""
+        gc.collect()
+        before = count_libraries()
+        model = tosa_compile.compile(text, threads=2, max_shapes=1)
+        for rows in 512, 513, 514:
+            self.assertTrue(is_right(model, rows))
+            self.assertEqual(count_libraries(), before + 1)
+        del model
+        gc.collect()
+        self.assertEqual(count_libraries(), before)
+        if not (child := os.fork()):
+            try:
+                signal.alarm(120)
+                os._exit(0 if is_right(tosa_compile.compile(text, threads=2), 512) else 1)
+            finally:
+                os._exit(2)
+        self.assertEqual(os.waitpid(child, 0)[1], 0)
+
 
 class Explaining(InScratch):
+    def test_set(self):
+        pointer = "/units/0/macs_per_cycle"
+        model = tosa_compile.compile(MODEL, X, target="gemm-x", set={pointer: np.int64(1)})
+        shape = "--input-shape=" + "x".join(map(str, X.shape))
+        self.succeed(MODEL, shape, "--target=gemm-x", f"--set={pointer}=1", "--report=r.json")
+        slow = model.report()
+        self.assertEqual(slow, json.loads(Path("r.json").read_text()))
+        fast = model.report(set={pointer: 64})
+        self.assertLess(fast["estimate"]["cycles"], slow["estimate"]["cycles"])
+        sweep = tosa_compile.compare(MODEL, ["gemm-x"], X, set={pointer: "1,64"})
+        self.assertEqual(len(sweep["targets"]), 2)
+        self.assertRaises(Error, model.report, set={pointer: "many"})
+
     def test_report(self):
         report = tosa_compile.compile(MODEL, target="gemm-x").report(input_shape=(1, 16, 16, 1))
         flags = [MODEL, "--target=gemm-x", "--input-shape=1x16x16x1"]

@@ -64,6 +64,14 @@ class Onnx(InScratch):
             (expected,) = ReferenceEvaluator(proto).run(None, inputs)
             assert_allclose(model(**inputs)[0], expected, atol=1e-5, strict=True)
 
+    def test_weights_are_found_from_another_folder(self):
+        proto, inputs = layer(), feed(2)
+        (expected,) = ReferenceEvaluator(proto).run(None, inputs)
+        onnx.save(proto, "m.onnx", save_as_external_data=True, location="weights")
+        model = tosa_compile.compile("m.onnx")
+        os.chdir("/")
+        assert_allclose(model(**inputs)[0], expected, atol=1e-5, strict=True)
+
     def test_the_command(self):
         proto, inputs = layer(), feed(2)
         for name, array in *inputs.items(), ("y", ReferenceEvaluator(proto).run(None, inputs)[0]):
