@@ -23,7 +23,8 @@ static bool callsSupportLibrary(const ELFObjectFileBase &object) {
     StringRef name = llvm::cantFail(symbol.getName());
     return (llvm::cantFail(symbol.getFlags()) &
             llvm::object::SymbolRef::SF_Undefined) &&
-           name.starts_with("__") && name != "__register_atfork";
+           name.starts_with("__") && name != "__register_atfork" &&
+           name != "__cxa_finalize";
   });
 }
 
