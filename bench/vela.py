@@ -32,7 +32,17 @@ def check_results(case: Case, model: Path) -> None:
 
 def race(case: Case, target: str, flags: list[str], scratch: Path) -> dict[str, float]:
     model, report = scratch / "model.tosa", scratch / "report.json"
-    run([*case.command(), f"--target={target}", *flags, f"--report={report}", "-o", model])
+    run(
+        [
+            *case.command(),
+            f"--target={target}",
+            *flags,
+            f"--report={report}",
+            "--trials=0",
+            "-o",
+            model,
+        ]
+    )
     check_results(case, model)
     row = {"our_estimate": json.loads(report.read_text())["estimate"]["cycles"]}
     for name, file in (("tosa", model), ("tflite", case.folder / "model.tflite")):

@@ -9,7 +9,8 @@ void tosac::buildLowerStage(OpPassManager &pm) {
   buildLowerStageWith(pm, LowerOptions());
 }
 
-void tosac::buildLowerStageWith(OpPassManager &pm, const LowerOptions &options) {
+void tosac::buildLowerStageWith(OpPassManager &pm,
+                                const LowerOptions &options) {
   pm.addPass(createOffloadRegionsPass({.mode = options.offload}));
   pm.addPass(createEmulateRescalesPass());
   pm.addPass(createLowerOpsPass());

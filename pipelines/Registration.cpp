@@ -75,9 +75,8 @@ void tosac::registerPasses() {
   PassPipelineRegistration<RewriteOptions>("tosac-rewrite", "The rewrite stage",
                                            buildRewriteStage);
   PassPipelineRegistration<>("tosac-place", "The place stage", buildPlaceStage);
-  PassPipelineRegistration<LowerOptions>(
-      "tosac-lower", "The lower stage",
-      buildLowerStageWith);
+  PassPipelineRegistration<LowerOptions>("tosac-lower", "The lower stage",
+                                         buildLowerStageWith);
   PassPipelineRegistration<CodegenOptions>("tosac-codegen", "The codegen stage",
                                            buildCodegenStage);
 }

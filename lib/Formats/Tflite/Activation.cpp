@@ -178,7 +178,9 @@ static Value translateSqrt(Layer &layer) {
   Builder &b = layer.b;
   // LiteRT rounds this one down.
   if (layer.in().getBits() == 8)
-    return tabulate(layer, [step = layer.out().getScale()](float x) { return std::floor(std::sqrt(x) / step) * step; });
+    return tabulate(layer, [step = layer.out().getScale()](float x) {
+      return std::floor(std::sqrt(x) / step) * step;
+    });
   return fromFloats(b, b.sqrt(toFloats(b, layer.in())), layer.out());
 }
 

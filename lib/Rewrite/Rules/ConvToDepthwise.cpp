@@ -24,6 +24,7 @@ struct ConvToDepthwise : LayerRewrite {
     Extents result = layer.getResultShape();
     int64_t inputs = layer.getInputChannels(), outputs = result.back();
     layer.kind = Layer::Kind::Depthwise;
+    layer.dilation = {1, 1};
     layer.input = draft.reshape(
         layer.input,
         {1, multiplyExtents(ArrayRef(result).drop_back()), inputs, 1});

@@ -15,6 +15,10 @@ using namespace tosac;
 constexpr int maxDepth = 32;
 constexpr int64_t maxTrials = 2000, maxOps = 1 << 15;
 
+/// Without rates the cycles are a guess, and no reason to make thousands of
+/// ops.
+constexpr double cyclesPerGuessedOp = 20000;
+
 bool tosac::mends(const RewriteInfo &step, const FailedLimit &limit,
                   const Goal &goal) {
   std::string word = limit.property;
@@ -112,6 +116,14 @@ struct MadeOps : RewriterBase::Listener {
 };
 
 } // namespace
+
+void Search::Chain::consider(const Move &chosen, const Move &other) {
+  double moreScore = other.score - chosen.score;
+  if (other.step != chosen.step &&
+      (!runnerUp || moreScore < runnerUp->moreScore))
+    runnerUp = {&chosen.step->getInfo(), &other.step->getInfo(),
+                other.cycles - chosen.cycles, moreScore};
+}
 
 Search::Search(const Profile &profile, ArrayRef<const OptionalRewrite *> steps,
                bool keepsAllOnUnits)
@@ -287,10 +299,6 @@ std::optional<Search::Price> Search::price(const Workbench &bench,
     return std::nullopt;
   }
   total.cycles += *cycles;
-  // Without rates the cycles are a guess, and no reason to make thousands of
-  // ops.
-  if (!goal.unit->hasRates)
-    total.cycles += 20000.0 * ops.size();
   return total;
 }
 
@@ -324,7 +332,10 @@ bool Search::tryMoves(Operation *op, const Goal &goal, const FailedLimit &limit,
       --budget;
       if (std::optional<Price> total =
               price(*bench, *pieces, goal, depth, answer))
-        answer.moves.push_back({step, form, total->cycles, total->ops});
+        answer.moves.push_back(
+            {step, form, total->cycles, total->ops,
+             total->cycles +
+                 (goal.unit->hasRates ? 0 : cyclesPerGuessedOp * total->ops)});
     }
   }
   return applied;
@@ -364,7 +375,7 @@ const Search::Answer &Search::solve(Operation *op, const Goal &goal,
     }
   }
   sortFewStably(answer.moves, [](const Move &a, const Move &b) {
-    return std::tie(a.cycles, a.ops) < std::tie(b.cycles, b.ops);
+    return std::tie(a.score, a.ops) < std::tie(b.score, b.ops);
   });
   if (answer.moves.empty() && hopeless == obstacles.end() &&
       (budget <= -4 * maxTrials || depth == maxDepth)) {
@@ -382,7 +393,7 @@ const Search::Answer &Search::find(Operation *op, const Goal &goal) {
 }
 
 LogicalResult Search::apply(Workbench &bench, Operation *op, const Goal &goal,
-                            const Move &first, std::vector<ChainLink> &chain) {
+                            const Move &first, Chain &chain) {
   // A piece's epilogue may change, but only the piece's own turn erases it.
   SmallVector<std::pair<Operation *, int>> pending{{op, 0}};
   for (size_t done = 0; done < pending.size(); ++done) {
@@ -405,9 +416,12 @@ LogicalResult Search::apply(Workbench &bench, Operation *op, const Goal &goal,
       pieces = takeStep(*move.step, move.form, piece, aimed, &after, excuse);
       if (failed(pieces))
         continue;
-      addLink(chain, move.step->getInfo(), std::move(cause));
+      for (const Move &other : answer.moves)
+        if (other.score >= move.score)
+          chain.consider(move, other);
+      addLink(chain.links, move.step->getInfo(), std::move(cause));
       for (ChainLink &link : after)
-        addLink(chain, *link.rewrite, std::move(link.cause));
+        addLink(chain.links, *link.rewrite, std::move(link.cause));
       break;
     }
     if (failed(pieces))

@@ -34,6 +34,21 @@ public:
     /// Estimated, for the op and its epilogue.
     double cycles;
     int64_t ops;
+    /// What moves are ranked by.
+    double score;
+  };
+
+  /// The move that came nearest to being chosen, anywhere in a chain.
+  struct RunnerUp {
+    const RewriteInfo *chosen, *other;
+    double moreCycles, moreScore;
+  };
+
+  struct Chain {
+    std::vector<ChainLink> links;
+    std::optional<RunnerUp> runnerUp;
+
+    void consider(const Move &chosen, const Move &other);
   };
 
   struct Answer {
@@ -56,8 +71,7 @@ public:
   /// Applies `first` to `op` on `bench`, and then the best moves to each piece.
   /// It fails, and spoils the bench, where the real weights rule them all out.
   mlir::LogicalResult apply(Workbench &bench, mlir::Operation *op,
-                            const Goal &goal, const Move &first,
-                            std::vector<ChainLink> &chain);
+                            const Goal &goal, const Move &first, Chain &chain);
 
   /// The estimate of `op` and its epilogue as they are, on the moves' scale.
   double estimateUnchanged(mlir::Operation *op);

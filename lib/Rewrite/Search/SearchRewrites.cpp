@@ -137,7 +137,7 @@ SmallVector<Route> Chooser::findRoutes(Search &search, Operation *op,
       reason.message += "; " + answer.excuse;
   }
   sortFewStably(routes, [](const Route &a, const Route &b) {
-    return a.move.cycles < b.move.cycles;
+    return a.move.score < b.move.score;
   });
   if (!routes.empty())
     excuses.clear();
@@ -185,7 +185,7 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
   constexpr double margin = 1.5;
   constexpr int mostEstimates = 2;
   std::unique_ptr<Draft> best;
-  std::vector<ChainLink> bestChain;
+  Search::Chain bestChain;
   std::optional<Prospect> bestProspect;
   const Route *chosen = nullptr;
   int estimates = 0;
@@ -199,7 +199,7 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
         route.move.cycles > (verdict.accepted() ? 1 : margin) * unchanged)
       continue;
     Workbench bench(replaced);
-    std::vector<ChainLink> chain;
+    Search::Chain chain;
     if (failed(search.apply(bench, bench.lookup(op), *route.goal, route.move,
                             chain))) {
       excuses = {{"with these weights, a partial sum is not shown to fit"}};
@@ -226,16 +226,13 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
     chosen = &route;
   }
 
-  auto describe = [](StringRef role, const Route &route) {
-    return DecisionReason{llvm::formatv(
-        "{0} starts with {1}, and takes an estimated {2:f0} cycles", role,
-        route.move.step->getInfo().name, route.move.cycles)};
-  };
   if (!best) {
     if (excuses.empty())
       excuses = {{llvm::formatv("it takes an estimated {0:f0} cycles as it is",
                                 unchanged)}};
-    excuses.push_back(describe("the best chain", routes.front()));
+    excuses.push_back({llvm::formatv(
+        "the best chain starts with {0}, and takes an estimated {1:f0} cycles",
+        routes.front().move.step->getInfo().name, routes.front().move.cycles)});
     return false;
   }
 
@@ -245,12 +242,15 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
        "", goal.rule->pointer}};
   if (bestProspect)
     figures.push_back(bestProspect->describe());
-  const Route *next = chosen == routes.begin() ? chosen + 1 : routes.begin();
-  if (next != routes.end()) {
-    figures.push_back(describe("this form", *chosen));
-    figures.push_back(describe("the next best", *next));
-  }
-  recordChain(op, bestChain, figures);
+  for (const Route &route : routes)
+    bestChain.consider(chosen->move, route.move);
+  if (const std::optional<Search::RunnerUp> &next = bestChain.runnerUp)
+    figures.push_back({llvm::formatv(
+        "the next best form has {0} in place of {1}, and takes an estimated "
+        "{2:f0} cycles to this one's {3:f0}",
+        next->other->name, next->chosen->name,
+        chosen->move.cycles + next->moreCycles, chosen->move.cycles)});
+  recordChain(op, bestChain.links, figures);
   IRRewriter rewriter(op->getContext(), this);
   best->commit(rewriter);
   return true;

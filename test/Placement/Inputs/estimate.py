@@ -40,7 +40,15 @@ for change in changes:
 
 target, output = Path(f"{work}.profile.json"), Path(f"{work}.report.json")
 target.write_text(json.dumps(profile))
-command = ["tosa-compile", model, f"--target={target}", f"--report={output}", "-o", f"{work}.mlir"]
+command = [
+    "tosa-compile",
+    model,
+    f"--target={target}",
+    f"--report={output}",
+    "--trials=0",
+    "-o",
+    f"{work}.mlir",
+]
 if subprocess.run(command).returncode:
     sys.exit(1)
 report = json.loads(output.read_text())

@@ -56,7 +56,7 @@ def trial(rng: np.random.Generator, folder: Path, arm: bool) -> tuple[list[str],
     names = [tensor.name for graph in graphs for tensor in graph.outputs]
 
     expected = run(folder, ["--config=reference"], len(inputs), len(names))
-    flags = ["--target=mix.json", "--report=report.json"]
+    flags = ["--target=mix.json", "--report=report.json", "--trials=0"]
     if arm:
         execute(["tosa-compile", "model.mlir", *flags, "-o", "mix.tosa"], folder)
         actual = run_reference(folder / "mix.tosa", inputs)

@@ -75,7 +75,9 @@ def check(target, arithmetic, multipliers, shifts, zero, folder):
         profile = {"schema": 1, "name": "chip", "extends": target, "units": units}
         (folder / "chip.json").write_text(json.dumps(profile))
         command = "tosa-compile model.mlir --target=chip.json --run --input=x.npy --output=y.npy"
-        subprocess.run([*command.split(), "--report=report.json"], cwd=folder, check=True)
+        subprocess.run(
+            [*command.split(), "--report=report.json", "--trials=0"], cwd=folder, check=True
+        )
         expected = np.clip(formula(sums, np.array(multipliers), np.array(shifts)) + zero, -128, 127)
         np.testing.assert_array_equal(np.load(folder / "y.npy"), expected)
         report = json.loads((folder / "report.json").read_text())
