@@ -33,8 +33,10 @@ tosac_add_library(Formats
     Tflite/Control.cpp
     Tflite/Conversion.cpp
     Tflite/Convolution.cpp
+    Tflite/ExactFloats.cpp
     Tflite/File.cpp
     Tflite/FixedPoint.cpp
+    Tflite/GraphFacts.cpp
     Tflite/Indexing.cpp
     Tflite/Layer.cpp
     Tflite/Layout.cpp

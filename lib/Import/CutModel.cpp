@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace tosac {
@@ -36,26 +37,29 @@ public:
                          isa<TensorType>(op.getResult(0).getType()))
         layers[getLayerName(&op)] = &op;
     layers.erase("");
+    for (auto custom : body.getOps<tosa::CustomOp>())
+      customs[custom.getOperatorName()].push_back(custom);
+    for (unsigned index = 0; index < entry.getNumResults(); ++index)
+      if (StringAttr name = marks::portName.get(entry.getResultAttrDict(index)))
+        ports.try_emplace(name.strref(), index);
+    for (StringRef name : llvm::make_first_range(layers))
+      allowFor(name);
+    llvm::for_each(customs.keys(), [&](StringRef name) { allowFor(name); });
+    llvm::for_each(ports.keys(), [&](StringRef name) { allowFor(name); });
   }
 
-  LogicalResult addOutputs(StringRef name) {
-    // An operator's first result often has its name too.
-    for (auto custom : body.getOps<tosa::CustomOp>())
-      if (custom.getOperatorName() == name) {
-        stopBefore(custom);
-        return success();
-      }
-    if (Operation *layer = layers.lookup(name)) {
-      addLayer(layer->getResult(0));
-      return success();
+  /// The command line splits names at commas, which a name can also hold. The
+  /// longest run of `pieces` that is a name wins.
+  LogicalResult addOutputs(ArrayRef<std::string> pieces) {
+    while (!pieces.empty()) {
+      size_t count = std::min(pieces.size(), maxPiecesOfName);
+      while (count > 0 && !addNamed(llvm::join(pieces.take_front(count), ",")))
+        --count;
+      if (count == 0)
+        return reportUnknown(pieces.front());
+      pieces = pieces.drop_front(count);
     }
-    for (unsigned index = 0; index < entry.getNumResults(); ++index)
-      if (marks::portName.get(entry.getResultAttrDict(index)) ==
-          StringAttr::get(entry.getContext(), name)) {
-        keepOutput(index);
-        return success();
-      }
-    return reportUnknown(name);
+    return success();
   }
 
   void finish() {
@@ -68,6 +72,23 @@ public:
   }
 
 private:
+  void allowFor(StringRef name) {
+    maxPiecesOfName = std::max(maxPiecesOfName, name.count(',') + 1);
+  }
+
+  bool addNamed(StringRef name) {
+    // An operator's first result often has its name too.
+    if (auto found = customs.find(name); found != customs.end())
+      stopBefore(found->second);
+    else if (Operation *layer = layers.lookup(name))
+      addLayer(layer->getResult(0));
+    else if (auto port = ports.find(name); port != ports.end())
+      keepOutput(port->second);
+    else
+      return false;
+    return true;
+  }
+
   void addLayer(Value value) {
     NamedAttrList record;
     Operation *op = tflite::findFileTensor(value);
@@ -91,16 +112,18 @@ private:
                           .getDictionary(entry.getContext()));
   }
 
-  /// Gives what `custom` takes, and the outputs that do not depend on it.
-  void stopBefore(Operation *custom) {
-    DenseSet<Operation *> after{custom};
-    for (Operation &op : llvm::make_range(custom->getIterator(), body.end()))
+  /// Gives what `stops` take and the outputs, but none that depends on them.
+  void stopBefore(ArrayRef<Operation *> stops) {
+    DenseSet<Operation *> after(stops.begin(), stops.end());
+    for (Operation &op : body)
       if (after.contains(&op))
         for (Operation *user : op.getUsers())
           after.insert(body.findAncestorOpInBlock(*user));
-    for (Value operand : custom->getOperands())
-      if (!isConstantData(operand))
-        addLayer(operand);
+    for (Operation *custom : stops)
+      for (Value operand : custom->getOperands())
+        if (!isConstantData(operand) &&
+            !after.contains(operand.getDefiningOp()))
+          addLayer(operand);
     for (auto [index, output] : llvm::enumerate(body.back().getOperands()))
       if (!after.contains(output.getDefiningOp()))
         keepOutput(index);
@@ -135,8 +158,17 @@ private:
   /// variable, in a later one.
   void eraseUnneededOps() {
     llvm::StringMap<SmallVector<Operation *>> writers;
-    entry.walk([&](tosa::VariableWriteOp write) {
-      writers[write.getName()].push_back(body.findAncestorOpInBlock(*write));
+    SmallVector<Operation *> writersOfAny;
+    entry.walk([&](Operation *op) {
+      if (auto write = dyn_cast<tosa::VariableWriteOp>(op))
+        writers[write.getName()].push_back(body.findAncestorOpInBlock(*op));
+      // A write that was refused must still be reported.
+      if (auto names = tflite::findRefusedWrites(op)) {
+        if (names->empty())
+          writersOfAny.push_back(body.findAncestorOpInBlock(*op));
+        for (StringRef name : *names)
+          writers[name].push_back(body.findAncestorOpInBlock(*op));
+      }
     });
     DenseSet<Operation *> needed;
     llvm::StringSet<> variables;
@@ -155,8 +187,10 @@ private:
           variable = read.getName();
         if (auto write = dyn_cast<tosa::VariableWriteOp>(op))
           variable = write.getName();
-        if (variables.insert(variable).second)
+        if (!variable.empty() && variables.insert(variable).second) {
           llvm::append_range(pending, writers[variable]);
+          llvm::append_range(pending, std::exchange(writersOfAny, {}));
+        }
       });
     }
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
@@ -171,6 +205,9 @@ private:
   func::FuncOp entry;
   Block &body;
   llvm::MapVector<StringRef, Operation *> layers;
+  llvm::StringMap<SmallVector<Operation *>> customs;
+  llvm::StringMap<unsigned> ports;
+  size_t maxPiecesOfName = 1;
   SmallVector<Value> outputs;
   SmallVector<DictionaryAttr> records;
 };
@@ -183,9 +220,8 @@ struct CutModelPass : tosac::impl::CutModelPassBase<CutModelPass> {
     if (!entry || tensors.empty())
       return;
     ModelCutter cutter(entry);
-    for (const std::string &name : tensors)
-      if (failed(cutter.addOutputs(name)))
-        return signalPassFailure();
+    if (failed(cutter.addOutputs(*tensors)))
+      return signalPassFailure();
     cutter.finish();
   }
 };

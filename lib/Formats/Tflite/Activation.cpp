@@ -1,5 +1,6 @@
 // Elementwise operators of one operand. On 8 bits, most are a table.
 
+#include "lib/Formats/Tflite/ExactFloats.h"
 #include "lib/Formats/Tflite/Layer.h"
 #include "lib/Formats/Tflite/ShortSigmoid.h"
 
@@ -176,6 +177,8 @@ static Value translateSquare(Layer &layer) {
 
 static Value translateSqrt(Layer &layer) {
   Builder &b = layer.b;
+  if (layer.needsLastBit())
+    return getExactRoot(b, layer.in().value);
   // LiteRT rounds this one down.
   if (layer.in().getBits() == 8)
     return tabulate(layer, [step = layer.out().getScale()](float x) {

@@ -1,7 +1,10 @@
 // Elementwise operators of several operands.
 
+#include "lib/Formats/Tflite/ExactFloats.h"
+#include "lib/Formats/Tflite/FixedPoint.h"
 #include "lib/Formats/Tflite/Layer.h"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -54,11 +57,42 @@ static std::pair<Value, double> combineAtCommonScale(Layer &layer,
   return {layer.b.binary<Op>(left, right), std::ldexp(common, -headroom)};
 }
 
+/// How far each input is shifted right, if LiteRT's kernel for 16-bit tensors
+/// whose scales are powers of two applies.
+static std::optional<std::array<int, 2>> findShortShifts(Layer &layer) {
+  const Tensor *tensors[] = {&layer.in(0), &layer.in(1), &layer.out()};
+  int exponents[3];
+  for (auto [tensor, exponent] : llvm::zip_equal(tensors, exponents)) {
+    if (!tensor->is(fb::TensorType::INT16) || !tensor->isQuantized() ||
+        tensor->getZeroPoint() != 0)
+      return std::nullopt;
+    float power = std::log2(tensor->getScale());
+    bool isWhole = std::abs(power - std::round(power)) < 1e-3;
+    if (!isWhole)
+      return std::nullopt;
+    exponent = static_cast<int>(std::round(power));
+  }
+  std::array shifts{exponents[2] - exponents[0], exponents[2] - exponents[1]};
+  if (std::min(shifts[0], shifts[1]) != 0)
+    return std::nullopt;
+  return shifts;
+}
+
 template <typename Op, typename Options>
 static Value translateAddOrSub(Layer &layer) {
   Builder &b = layer.b;
   Value result;
-  if (layer.in().isQuantized()) {
+  // The option is on by default, but off where there are no options at all.
+  const Options *options = layer.op.options_as<Options>();
+  if (auto shifts = options && options->shifts_shorts() ? findShortShifts(layer)
+                                                        : std::nullopt) {
+    // The finer input is rounded first. From a shift of 17 on, that gives 0.
+    Value left = widen(b, layer.in(0)), right = widen(b, layer.in(1));
+    Value &finer = (*shifts)[0] ? left : right;
+    if (int shift = std::min((*shifts)[0] + (*shifts)[1], 17))
+      finer = FixedPoint(b, 32).divideByPower(finer, shift);
+    result = narrow(b, b.binary<Op>(left, right), Multiplier(1.0), layer.out());
+  } else if (layer.in().isQuantized()) {
     auto [sum, step] =
         combineAtCommonScale<Op>(layer, layer.in().getBits() == 8 ? 20 : 15);
     result =
@@ -105,6 +139,8 @@ static Value translateDiv(Layer &layer) {
     // LiteRT stops at a divisor of 0. This saturates, and gives 0 for 0 / 0.
     result =
         quantize(b, b.select(b.equal(x, 0), 0, b.divide(x, y)), layer.out());
+  } else if (layer.needsLastBit()) {
+    result = getExactQuotient(b, layer.in(0).value, layer.in(1).value);
   } else {
     result =
         combineNumbers(layer, [&](Value x, Value y) { return b.divide(x, y); });
@@ -140,41 +176,46 @@ static Value translateExtreme(Layer &layer) {
   return narrow(b, b.binary<Op>(left, right), Multiplier(1.0), x);
 }
 
-/// `x - quotient * y`. With `y` split into halves of 12 bits, the products are
-/// exact for a quotient below 4096.
-static Value getFloatRemainder(Builder &b, Value x, Value y, Value quotient) {
-  Value spread = b.mul(y, 4097);
-  Value high = b.sub(spread, b.sub(spread, y));
-  Value rest = b.sub(x, b.mul(quotient, high));
-  return b.sub(rest, b.mul(quotient, b.sub(y, high)));
+/// A whole quotient that is right or one too large, and what it leaves of `x`.
+static std::pair<Value, Value> divideWhole(Builder &b, Value x, Value y) {
+  if (isa<IntegerType>(getScalarType(x))) {
+    Value quotient = b.divide(x, y);
+    return {quotient, b.sub(x, b.mul(quotient, y))};
+  }
+  Value quotient = getExactQuotient(b, x, y);
+  Value isWhole = b.atLeast(b.unary<tosa::AbsOp>(quotient), 0x1p23);
+  Value nearest = b.unary<tosa::FloorOp>(b.add(quotient, 0.5));
+  quotient = b.select(isWhole, quotient, nearest);
+  // This also serves an infinite `y`.
+  Value isZero = b.equal(quotient, 0);
+  return {quotient, b.select(isZero, x, subtractProduct(b, x, quotient, y))};
 }
 
-/// The quotient rounded down, and the remainder with the sign of `y`.
-static std::pair<Value, Value> divideDownward(Builder &b, Value x, Value y) {
-  Value quotient = b.divide(x, y), remainder;
-  if (isa<FloatType>(getScalarType(x))) {
-    // The nearest whole number is right or one too large, despite the error of
-    // the reciprocal.
-    quotient = b.unary<tosa::FloorOp>(b.add(quotient, 0.5));
-    remainder = getFloatRemainder(b, x, y, quotient);
-  } else {
-    remainder = b.sub(x, b.mul(quotient, y));
-  }
+static Value haveOppositeSigns(Builder &b, Value remainder, Value y) {
   Value isPositive = b.greater(y, 0), isOver = b.greater(remainder, 0);
-  Value isTooLarge = b.select(isPositive, b.greater(0, remainder), isOver);
-  return {b.select(isTooLarge, b.sub(quotient, 1), quotient),
-          b.select(isTooLarge, b.add(remainder, y), remainder)};
+  return b.select(isPositive, b.greater(0, remainder), isOver);
 }
 
 static Value translateFloorDiv(Layer &layer) {
+  Builder &b = layer.b;
   return combineNumbers(layer, [&](Value x, Value y) {
-    return divideDownward(layer.b, x, y).first;
+    auto [quotient, remainder] = divideWhole(b, x, y);
+    Value isTooLarge = haveOppositeSigns(b, remainder, y);
+    if (layer.in().isFloat())
+      isTooLarge = b.both(isTooLarge, isFiniteFloat(b, y));
+    return b.select(isTooLarge, b.sub(quotient, 1), quotient);
   });
 }
 
 static Value translateFloorMod(Layer &layer) {
+  Builder &b = layer.b;
   return combineNumbers(layer, [&](Value x, Value y) {
-    return divideDownward(layer.b, x, y).second;
+    Value remainder = divideWhole(b, x, y).second;
+    // A float holds 24 bits of the quotient, and this takes off the next ones.
+    if (layer.in().isFloat())
+      remainder = divideWhole(b, remainder, y).second;
+    Value isShort = haveOppositeSigns(b, remainder, y);
+    return b.select(isShort, b.add(remainder, y), remainder);
   });
 }
 

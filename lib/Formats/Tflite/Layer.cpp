@@ -1,5 +1,9 @@
 #include "lib/Formats/Tflite/Layer.h"
 
+#include "lib/Formats/Tflite/Translator.h"
+
+#include "llvm/ADT/SetVector.h"
+
 using namespace mlir;
 
 namespace tosac::tflite {
@@ -29,6 +33,13 @@ Values Layer::getValues() const {
   return values;
 }
 
+bool Layer::needsLastBit() const {
+  return in().is(fb::TensorType::FLOAT32) &&
+         (isRoundedLater || llvm::all_of(getValues(), [](Value value) {
+            return getConstant(value).has_value();
+          }));
+}
+
 Extents Layer::getInts(size_t index, StringRef what) const {
   return getKnownInts(in(index).value, what);
 }
@@ -39,6 +50,27 @@ int64_t Layer::getInt(size_t index, StringRef what) const {
   return values.front();
 }
 
+/// Whether `value` is computed from constants and tensors' sizes alone.
+static bool followsFromSizes(Value value, Budget &budget) {
+  SetVector<Operation *> sources;
+  sources.insert(value.getDefiningOp());
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = sources[next];
+    if (!op || op->getNumRegions() > 0 || isa<tosa::VariableReadOp>(op))
+      return false;
+    if (auto custom = dyn_cast<tosa::CustomOp>(op)) {
+      if (custom.getDomainName() != refusedDomain)
+        return false;
+      if (custom.getOperatorName() == "SHAPE")
+        continue;
+    }
+    budget.spendBytes(op->getNumOperands(), sizeof(Value));
+    for (Value operand : op->getOperands())
+      sources.insert(operand.getDefiningOp());
+  }
+  return true;
+}
+
 Extents Layer::getResultShape(size_t index) const {
   const Tensor &shape = in(index);
   if (outputs.size() == 1 && !getConstant(shape.value) &&
@@ -46,8 +78,10 @@ Extents Layer::getResultShape(size_t index) const {
     Extents declared =
         file.getOpenShape(file.getTensor(graph, op.outputs()->Get(0)));
     if (shape.getShape() == ArrayRef(std::ssize(declared)) &&
-        canReshapeTo(declared))
+        canReshapeTo(declared) && followsFromSizes(shape.value, file.budget)) {
+      b.wantsShapes = true;
       return declared;
+    }
   }
   Extents extents = getInts(index, "shape");
   llvm::replace(extents, int64_t{-1}, openExtent);

@@ -18,6 +18,9 @@ struct Layer {
   /// An optional input that is left out is nothing.
   llvm::SmallVector<std::optional<Tensor>, 0> inputs;
   llvm::SmallVector<Tensor, 0> outputs;
+  /// Whether a later operator rounds or compares the result, so that its last
+  /// bit can matter.
+  bool isRoundedLater = false;
 
   bool has(size_t index) const {
     return index < inputs.size() && inputs[index];
@@ -30,11 +33,16 @@ struct Layer {
   /// The values of all inputs.
   Values getValues() const;
 
+  /// Whether a float result must be rounded as LiteRT rounds it. That takes
+  /// more ops, which cost nothing where they are folded.
+  bool needsLastBit() const;
+
   /// A constant input, which messages call `what`.
   Extents getInts(size_t index, llvm::StringRef what) const;
   int64_t getInt(size_t index, llvm::StringRef what) const;
   /// An input that gives the result's shape. If that is not constant for an
-  /// open batch alone, this is the shape that the file declares.
+  /// open batch alone, this is the shape that the file declares. A shape that
+  /// depends on the model's data is refused.
   Extents getResultShape(size_t index) const;
   /// Stores the next state in the variable tensor that is input `index`.
   void setState(size_t index, mlir::Value value);

@@ -142,11 +142,11 @@ static Value translateLocalResponseNormalization(Layer &layer) {
   require(layer.in().getRank() > 0, "needs an axis");
   Value x = layer.in().value;
   int64_t depth = getFixed(getExtents(x).back());
-  // The reference kernel's window stops one channel short of the radius.
+  // As LiteRT's default kernel. Its reference one leaves out the last channel.
   int64_t radius = std::min<int64_t>(options.radius(), depth);
   Value squares = b.padAxis(b.mul(x, x), -1, radius, radius, 0);
   Value sum = b.filled({}, layer.in().storage, 0);
-  for (int64_t start = 0; start < 2 * radius; ++start)
+  for (int64_t start = 0; start <= 2 * radius; ++start)
     sum = b.add(sum, b.sliceAxis(squares, -1, start, depth));
   sum = b.add(b.mul(sum, options.alpha()), options.bias());
   return b.mul(x, b.binary<tosa::PowOp>(sum, -options.beta()));

@@ -95,7 +95,8 @@ recordPorts(Translator &translator, const fb::Graph &graph,
 
 static void eraseUnusedOps(func::FuncOp function) {
   function.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (op->getNumResults() > 0 && op->getNumRegions() == 0 && op->use_empty())
+    if (op->getNumResults() > 0 && op->getNumRegions() == 0 &&
+        op->use_empty() && !op->hasAttr(writesAttrName))
       op->erase();
   });
 }
@@ -252,6 +253,17 @@ std::pair<Value, Type> exposeFileTensor(Operation *op) {
     // Only MLIR text with a forged record gets here.
     return {value, getScalarType(value)};
   }
+}
+
+std::optional<SmallVector<StringRef>> findRefusedWrites(Operation *op) {
+  auto list = op->getAttrOfType<ArrayAttr>(writesAttrName);
+  if (!list)
+    return std::nullopt;
+  SmallVector<StringRef> names;
+  for (Attribute entry : list)
+    if (auto name = dyn_cast<StringAttr>(entry))
+      names.push_back(name);
+  return names;
 }
 
 /// The names of the file's tensors that `op` takes, for --cut.

@@ -29,6 +29,11 @@ mlir::Operation *findFileTensor(mlir::Value value);
 /// type.
 std::pair<mlir::Value, mlir::Type> exposeFileTensor(mlir::Operation *op);
 
+/// The variables that `op` would write, if it is a stand-in that may write any.
+/// An empty list stands for all.
+std::optional<llvm::SmallVector<llvm::StringRef>>
+findRefusedWrites(mlir::Operation *op);
+
 /// Reports the stand-ins that are left, in one message, and drops the reader's
 /// records.
 mlir::LogicalResult finishTranslation(mlir::func::FuncOp entry);

@@ -1,5 +1,6 @@
 // Operators that combine the elements along axes.
 
+#include "lib/Formats/Tflite/ExactFloats.h"
 #include "lib/Formats/Tflite/Layer.h"
 
 #include <cmath>
@@ -55,6 +56,8 @@ static Value translateSumOrMean(Layer &layer) {
   if (x.isQuantized()) {
     Multiplier factor(double{x.getScale()} / out.getScale());
     sum = narrow(b, sum, divideMultiplier(factor, count), out);
+  } else if (count > 1 && layer.needsLastBit()) {
+    sum = getExactQuotient(b, sum, b.filled({}, x.storage, count));
   } else {
     sum = fromNumbers(b, count == 1 ? sum : b.divide(sum, count), out);
   }

@@ -1,5 +1,6 @@
 #include "lib/Formats/Tflite/Translator.h"
 
+#include "lib/Formats/Tflite/GraphFacts.h"
 #include "lib/Support/Limits.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -81,6 +82,11 @@ Location Translator::getLoc(const fb::Tensor &tensor) {
   return NameLoc::get(b.getStringAttr(name), module.getLoc());
 }
 
+std::string Translator::getVariableName(StringRef key) {
+  auto entry = variableNumbers.try_emplace(key, variableNumbers.size()).first;
+  return "state" + std::to_string(entry->second);
+}
+
 tosa::VariableOp Translator::getVariable(StringRef key, ArrayRef<int64_t> shape,
                                          Type elementType, int64_t initial) {
   if (tosa::VariableOp known = findVariable(key))
@@ -92,9 +98,13 @@ tosa::VariableOp Translator::getVariable(StringRef key, ArrayRef<int64_t> shape,
                           : Constant::fromInts(type, initial);
   auto top = OpBuilder::atBlockBegin(module.getBody());
   auto variable = tosa::VariableOp::create(
-      top, b.getLoc(), "state" + std::to_string(variables.size()),
-      b.getIndexTensorAttr(shape), elementType, contents.getDenseAttribute());
+      top, b.getLoc(), getVariableName(key), b.getIndexTensorAttr(shape),
+      elementType, contents.getDenseAttribute());
   return variables[key] = variable;
+}
+
+static std::string getStateKey(const fb::Tensor &variable) {
+  return "tensor " + llvm::utostr(uintptr_t(&variable));
 }
 
 Tensor Translator::lookUp(const fb::Graph &graph, int64_t index,
@@ -112,9 +122,8 @@ Tensor Translator::lookUp(const fb::Graph &graph, int64_t index,
                       : tensor.is(fb::TensorType::UINT8) ? -128
                                                          : 0;
     Extents shape = file.getSavedShape(declared);
-    std::string key = "tensor " + llvm::utostr(uintptr_t(&declared));
     tosa::VariableOp variable =
-        getVariable(key, shape, tensor.storage, initial);
+        getVariable(getStateKey(declared), shape, tensor.storage, initial);
     return tensor.with(tosa::VariableReadOp::create(
         b, b.getCheckedType(shape, tensor.storage), variable.getSymName()));
   }
@@ -122,6 +131,28 @@ Tensor Translator::lookUp(const fb::Graph &graph, int64_t index,
   require(data != nullptr,
           "uses tensor " + Twine(index) + " before it has a value");
   return tensor.with(b.dense(data));
+}
+
+void Translator::recordWrites(const Layer &layer, Operation *standIn) {
+  Code code = file.getCode(layer.op);
+  if (code == Code::READ_VARIABLE)
+    return;
+  SmallVector<Attribute> names;
+  for (auto [index, input] :
+       llvm::zip(file.read(layer.op.inputs()), layer.inputs)) {
+    if (!input)
+      continue;
+    const fb::Tensor &declared = file.getTensor(layer.graph, index);
+    if (declared.is_variable())
+      names.push_back(b.getStringAttr(getVariableName(getStateKey(declared))));
+    else if (!input->variable.empty())
+      names.push_back(b.getStringAttr(getVariableName(input->variable)));
+  }
+  if ((code == Code::ASSIGN_VARIABLE && names.empty()) ||
+      callsGraphThatWrites(file, layer.op))
+    standIn->setAttr(writesAttrName, b.getArrayAttr({}));
+  else if (!names.empty())
+    standIn->setAttr(writesAttrName, b.getArrayAttr(names));
 }
 
 void Translator::standIn(Layer &layer, const Refusal &refusal) {
@@ -149,6 +180,7 @@ void Translator::standIn(Layer &layer, const Refusal &refusal) {
       tosa::CustomOp::create(b, types, file.getName(layer.op),
                              refusal.isLacking ? lackingDomain : refusedDomain,
                              refusal.reason, operands);
+  recordWrites(layer, op);
   for (auto [output, result] :
        llvm::zip_equal(layer.outputs, op.getResults())) {
     output.value = result;
@@ -177,13 +209,14 @@ void Translator::nameOutputs(Layer &layer, Operation *checkpoint) {
 }
 
 void Translator::translate(const fb::Graph &graph, const fb::Operator &op,
-                           Scope &scope) {
+                           Scope &scope, bool isRoundedLater) {
   file.budget.spendOp();
   Extents inputs = file.read(op.inputs()), outputs = file.read(op.outputs());
   file.budget.spendBytes(inputs.size() + outputs.size(), 16);
   b.setLoc(outputs.empty() ? module.getLoc()
                            : getLoc(file.getTensor(graph, outputs.front())));
   Layer layer{*this, file, b, graph, op};
+  layer.isRoundedLater = isRoundedLater;
   Operation *start = getCheckpoint(), *checkpoint = start;
   Location loc = b.getLoc();
   try {
@@ -230,9 +263,11 @@ Tensors Translator::call(int64_t index, ArrayRef<Tensor> arguments) {
   }
 
   Location loc = b.getLoc();
-  if (graph.operators())
-    for (const fb::Operator *op : *graph.operators())
-      translate(graph, *op, scope);
+  if (graph.operators()) {
+    BitVector rounded = findOperatorsRoundedLater(file, graph);
+    for (unsigned i = 0; i < rounded.size(); ++i)
+      translate(graph, *graph.operators()->Get(i), scope, rounded[i]);
+  }
   b.setLoc(loc);
   Tensors results;
   for (int64_t output : file.read(graph.outputs())) {

@@ -18,6 +18,10 @@ using Tensors = llvm::SmallVector<Tensor, 0>;
 inline constexpr llvm::StringLiteral lackingDomain = "tflite.lacking";
 inline constexpr llvm::StringLiteral refusedDomain = "tflite.refused";
 
+/// On a stand-in whose operator may write variables: their names, or none if it
+/// may be any.
+inline constexpr llvm::StringLiteral writesAttrName = "tfl.writes";
+
 /// On the op that gives a tensor of the file: its declared element type.
 inline constexpr llvm::StringLiteral tensorTypeAttrName = "tfl.type";
 
@@ -54,12 +58,17 @@ private:
 
   mlir::Location getLoc(const fb::Tensor &tensor);
   Tensor lookUp(const fb::Graph &graph, int64_t index, const Scope &scope);
-  void translate(const fb::Graph &graph, const fb::Operator &op, Scope &scope);
+  void translate(const fb::Graph &graph, const fb::Operator &op, Scope &scope,
+                 bool isRoundedLater);
+  std::string getVariableName(llvm::StringRef key);
+  void recordWrites(const Layer &layer, mlir::Operation *standIn);
   void standIn(Layer &layer, const Refusal &refusal);
   void nameOutputs(Layer &layer, mlir::Operation *checkpoint);
 
   mlir::ModuleOp module;
   llvm::StringMap<mlir::tosa::VariableOp> variables;
+  /// Also of variables that only a stand-in has used so far.
+  llvm::StringMap<size_t> variableNumbers;
   unsigned depth = 0;
 };
 

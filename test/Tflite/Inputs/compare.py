@@ -101,7 +101,10 @@ def find_faults(name, seed, flags, file):
     model = build(name, seed)
     file.write_bytes(model.serialize())
     calls = [model.draw_inputs() for _ in range(CALLS if model.stateful else 1)]
-    expected = list(run_litert(file.read_bytes(), calls))
+    resolver = OpResolverType.BUILTIN_REF
+    if model.uses_default_kernels:
+        resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    expected = list(run_litert(file.read_bytes(), calls, resolver))
     if model.stateful:
         actual = run_many(file, flags, calls, expected[0])
     else:

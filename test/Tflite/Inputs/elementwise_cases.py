@@ -26,6 +26,55 @@ def arithmetic(g, name, kind):
         g.check(g.op(name, inputs, result, name.title(), fusedActivationFunction=activation))
 
 
+@case("ADD SUB", "16x8", "16-bit scales that are powers of two")
+def shifted_shorts(g, name, kind):
+    for shifts in ((0, 0), (0, 1), (3, 0), (0, 15)):
+        inputs = [g.input(kind, SHAPE, 2.0 ** (-12 - shift)) for shift in shifts]
+        for option, activation in ((True, NONE), (True, RELU6), (False, NONE)):
+            options = {"potScaleInt16": option, "fusedActivationFunction": activation}
+            g.check(g.op(name, inputs, g.tensor(kind, (), 2**-12), name.title(), **options))
+        g.check(g.op(name, inputs, g.tensor(kind, (), 2**-12)))
+
+
+@case("DIV SQRT MEAN", "f32")
+def rounded_later(g, name, kind):
+    """A result that is whole must not fall to either side, be it constant or not."""
+    whole = np.arange(1, 201)
+    operands = {
+        "DIV": [whole * whole[:40, None], whole],
+        "SQRT": [np.arange(4096) ** 2],
+        "MEAN": [np.tile(whole[:, None], 41)],
+    }[name]
+    given = [g.input(kind, x.shape, values=lambda _, x=x: x) for x in operands]
+    for inputs in (given, [g.constant(kind, x) for x in operands]):
+        for rounding, result in (("CAST", "i32"), ("FLOOR", kind), ("CEIL", kind)):
+            x = g.op(name, inputs + [[1]] * (name == "MEAN"), g.tensor(kind))
+            x = g.op("RESHAPE", [g.op("NEG", [x], g.tensor(kind)), [-1]], g.tensor(kind))
+            g.check(g.op(rounding, [x], g.tensor(result)))
+
+
+@case("DIV SQRT", "f32")
+def rounded_extremes(g, name, kind):
+    pairs = [(0, 3), (3, 0), (0, 0), (np.inf, 2), (2, np.inf), (-4, 2), (3e38, 2), (3e38, 1e37)]
+    for pair in pairs:
+        inputs = [g.input(kind, (1,), values=lambda _, x=x: [x]) for x in pair]
+        x = g.op(name, inputs[: 1 + (name == "DIV")], g.tensor(kind))
+        if name == "DIV" and pair != (0, 0):
+            # LiteRT clamps an infinite quotient to the largest float.
+            x = g.op("MINIMUM", [x, g.constant(kind, 2e38)], g.tensor(kind))
+        g.check(g.op("FLOOR", [x], g.tensor(kind)))
+
+
+@case("FLOOR_DIV FLOOR_MOD", "f32")
+def large_quotients(g, name, kind):
+    for size in (1e4, 1e6, 1e7, 1e12):
+        x = g.input(kind, (40, 50), values=lambda drawn, size=size: drawn * size)
+        g.check(g.op(name, [x, g.input(kind, (40, 50))], g.tensor(kind)))
+    x = g.input(kind, (4,), values=lambda _: [5, -5, 5, 0])
+    y = g.input(kind, (4,), values=lambda _: [np.inf, np.inf, -np.inf, np.inf])
+    g.check(g.op(name, [x, y], g.tensor(kind)))
+
+
 @case("MUL", Q8)
 def dead_layer(g, name, kind):
     """Training can leave a scale of 1e-35. LiteRT overflows there, but the sum ignores it."""
@@ -186,6 +235,7 @@ def l2_normalization(g, name, kind):
 
 @case("LOCAL_RESPONSE_NORMALIZATION", "f32")
 def local_response(g, name, kind):
+    g.model.uses_default_kernels = True
     for radius in (0, 2, 20):
         options = {"radius": radius, "bias": 1.5, "alpha": 0.2, "beta": 0.75}
         result = g.tensor(kind)

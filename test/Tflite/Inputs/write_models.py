@@ -168,6 +168,76 @@ def mismatched(g):
     g.check(g.op("ADD", inputs, g.tensor("f32", name="sum"), "Add"))
 
 
+def handle(g, name="v"):
+    return g.op("VAR_HANDLE", [], g.tensor("resource"), "VarHandle", container="", sharedName=name)
+
+
+def read(g, name="v"):
+    return g.op("READ_VARIABLE", [handle(g, name)], g.tensor("f32", (1,)))
+
+
+def add_branches(g, x):
+    """`plain` reads no variable, `other` reads "w", and `sum` reads "v"."""
+    g.check(g.op("ABS", [x], g.tensor("f32", name="plain")))
+    for result, variable in (("other", "w"), ("sum", "v")):
+        g.check(g.op("ADD", [read(g, variable), x], g.tensor("f32", name=result), "Add"))
+
+
+@model
+def writing_loop(g):
+    """A loop whose only effect is on a variable."""
+    x, condition, body = g.input("f32", (1,)), g.model.graph(), g.model.graph()
+    condition.input("f32", (1,))
+    limit = condition.constant("f32", [10])
+    condition.check(condition.op("LESS", [read(condition), limit], condition.tensor("bool", (1,))))
+    body.check(step := body.input("f32", (1,)))
+    total = body.op("ADD", [read(body), step], body.tensor("f32", (1,)), "Add")
+    body.op("ASSIGN_VARIABLE", [handle(body), total], [])
+    graphs = {"condSubgraphIndex": condition.index, "bodySubgraphIndex": body.index}
+    g.op("WHILE", [x], g.tensor("f32", (1,)), "While", **graphs)
+    add_branches(g, x)
+
+
+@model
+def growing_variable(g):
+    x = g.input("f32", (2,))
+    add_branches(g, x)
+    g.op("ASSIGN_VARIABLE", [handle(g), x], [])
+
+
+@model
+def given_shape(g):
+    shape = g.op("ABS", [g.input("i32", (2,))], g.tensor("i32", (2,)))
+    g.check(g.op("RESHAPE", [g.input("f32", (12,)), shape], g.tensor("f32", (3, 4))))
+
+
+@model
+def given_size(g):
+    inputs = [g.input("i32", (4,)), g.drawn("f32", (1, 2, 2, 1)), g.input("f32", (1, 2, 2, 1))]
+    result = g.tensor("f32", (1, 4, 4, 1))
+    g.check(g.op("TRANSPOSE_CONV", inputs, result, "TransposeConv", strideW=2, strideH=2))
+
+
+@model
+def open_batch(g):
+    """Flattens as Keras does."""
+    x, flat = g.input("f32", (1, 2, 3)), g.tensor("f32", (1, 6))
+    g[x].shapeSignature, g[flat].shapeSignature = [-1, 2, 3], [-1, 6]
+    sizes = g.op("SHAPE", [x], g.tensor("i32", (3,)), "Shape", outType=2)
+    batch = g.op("SLICE", [sizes, [0], [1]], g.tensor("i32", (1,)))
+    shape = g.op("CONCATENATION", [batch, [6]], g.tensor("i32", (2,)), "Concatenation")
+    g.check(g.op("RESHAPE", [x, shape], flat))
+
+
+@model
+def three_hooks(g):
+    x = g.input("f32", (2,))
+    for operator, name in (("ABS", "a,b"), ("NEG", "c")):
+        y = g.op(operator, [x], g.tensor("f32", (2,), name=name))
+        g.check(hooked := g.op("Foo", [y], g.tensor("f32", (2,))))
+    g.check(g.op("Foo", [hooked], g.tensor("f32", (2,))))
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:]:
         built = Model()

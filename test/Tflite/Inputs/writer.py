@@ -158,6 +158,7 @@ class Model:
         self.table.subgraphs = []
         self.sources, self.checks = [], []
         self.stateful, self.kind, self.last = False, "", ""
+        self.uses_default_kernels = False
         self.main = self.graph()
 
     def graph(self):
