@@ -1,6 +1,7 @@
 #include "driver/OutputFiles.h"
 
 #include "lib/Support/Files.h"
+#include "lib/Support/Signals.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
@@ -10,8 +11,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <atomic>
-#include <csignal>
 #include <fcntl.h>
 #include <filesystem>
 #include <sys/file.h>
@@ -160,31 +159,6 @@ static Error writeStream(const std::string &path, StringRef contents) {
 }
 
 namespace {
-
-/// Defers the signals that ask a program to stop, while it lives. A signal mask
-/// would not do: any other thread could still take the signal.
-class HeldInterrupts {
-public:
-  HeldInterrupts() {
-    struct sigaction action = {};
-    action.sa_handler = [](int signal) { pending = signal; };
-    action.sa_flags = SA_RESTART;
-    for (auto [signal, saved] : llvm::zip(signals, before))
-      sigaction(signal, &action, &saved);
-  }
-
-  ~HeldInterrupts() {
-    for (auto [signal, saved] : llvm::zip(signals, before))
-      sigaction(signal, &saved, nullptr);
-    if (int signal = pending.exchange(0))
-      raise(signal);
-  }
-
-private:
-  static constexpr int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-  static inline std::atomic<int> pending = 0;
-  struct sigaction before[std::size(signals)];
-};
 
 /// Complete files under temporary names, removed unless they are published.
 class StagedFiles {

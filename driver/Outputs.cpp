@@ -66,7 +66,7 @@ static LogicalResult emitSignature(const Compilation &compilation,
     FailureOr<ModelInterface> interface = getModelInterface(module);
     if (failed(interface))
       return failure();
-    description = describeInterface(*interface);
+    description = describeInterface(*interface, module);
   } else {
     FailureOr<func::FuncOp> entry = requireEntryFunction(module);
     if (failed(entry))
@@ -83,7 +83,8 @@ static LogicalResult emitMeasuredObject(Compilation &compilation,
   if (failed(footprint) || !compilation.report)
     return footprint;
   compilation.report->footprint = *footprint;
-  if (compilation.profile.units.empty())
+  if (compilation.profile.units.empty() ||
+      compilation.options.offload == "vela")
     compilation.report->cost.memories =
         fillMemories(compilation.profile, footprint->getFlashBytes(),
                      footprint->getRamBytes());
@@ -207,8 +208,6 @@ LogicalResult tosac::addReport(Compilation &compilation, OutputFiles &files) {
     if (failed(emitMeasuredObject(compilation, llvm::nulls())))
       return failure();
   }
-  if (compilation.options.offload == "vela")
-    fillMemoriesFromFootprint(*compilation.report, compilation.module);
   std::string text;
   llvm::raw_string_ostream os(text);
   printReport(*compilation.report, request.reportFormat, os);

@@ -4,6 +4,7 @@
 #include "lib/Codegen/Passes.h"
 #include "lib/Dialect/Dialect.h"
 #include "lib/Dialect/Signature.h"
+#include "lib/Offload/DriverHeader.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -133,6 +134,8 @@ static LogicalResult bufferizeModel(ModuleOp module, StringRef name) {
            << "the name '" << name
            << "' is not a C identifier; give --name letters, digits and "
               "underscores, and no digit first";
+  if (failed(checkDriverNames(module, name)))
+    return failure();
   func::FuncOp entry = getEntryFunction(module);
   auto isStatic = [](Type type) {
     return isa<RankedTensorType>(type) &&

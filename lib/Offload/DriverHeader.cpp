@@ -138,3 +138,28 @@ void tosac::printDriverHeader(ModuleOp module, const ModelInterface &model,
                       alignment.getValue().getLimitedValue(), model.stateBytes);
   printDriverDeclarations(profile, os);
 }
+
+LogicalResult tosac::checkDriverNames(ModuleOp module, StringRef prefix) {
+  if (!marks::driverAlignment.get(module))
+    return success();
+  const Profile *profile = getTargetProfile(module);
+  if (!profile)
+    return failure();
+  for (StringRef name : getDriverFunctions(*profile)) {
+    StringRef rest = name;
+    bool isFunction =
+        rest.consume_front(prefix) &&
+        (rest.starts_with("_custom_") ||
+         llvm::is_contained<StringRef>(
+             {"_run", "_init", "_arena_bytes", "_set_context", "_run_region"},
+             rest));
+    bool mayBeMacro =
+        name == name.upper() && name.starts_with(prefix.upper() + "_");
+    if (isFunction || mayBeMacro)
+      return emitError(module.getLoc())
+             << "'" << name << "' is a function of the driver of '"
+             << profile->name << "', and a name of the model '" << prefix
+             << "'; rename the function, or choose another --name";
+  }
+  return success();
+}

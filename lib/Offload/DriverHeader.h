@@ -15,6 +15,11 @@ void printDriverDeclarations(const Profile &profile, llvm::raw_ostream &os);
 void printDriverHeader(mlir::ModuleOp module, const ModelInterface &model,
                        const Profile &profile, llvm::raw_ostream &os);
 
+/// Refuses a driver's function whose name the header gives to something of the
+/// model's, which are those that begin with `prefix`.
+mlir::LogicalResult checkDriverNames(mlir::ModuleOp module,
+                                     llvm::StringRef prefix);
+
 /// A C file that defines each of the profile's functions, slowly and exactly.
 llvm::Expected<std::string> getPlainDriver(const Profile &profile);
 

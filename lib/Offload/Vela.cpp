@@ -4,6 +4,7 @@
 #include "lib/Support/Json.h"
 #include "lib/Support/Limits.h"
 #include "lib/Support/Npy.h"
+#include "lib/Support/Signals.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringMap.h"
@@ -199,6 +200,8 @@ Expected<VelaProgram> tosac::runVela(StringRef flatbuffer,
   Expected<TemporaryFile> log = TemporaryFile::create("Vela", "log");
   if (!log)
     return log.takeError();
+  // Until the folder is gone.
+  HeldInterrupts deferred;
   SmallString<128> folder;
   if (std::error_code error =
           sys::fs::createUniqueDirectory("tosa-compile", folder))
@@ -207,13 +210,19 @@ Expected<VelaProgram> tosac::runVela(StringRef flatbuffer,
         "; set TMPDIR to a writable folder with room");
   scope_exit removeFolder([&] { (void)sys::fs::remove_directories(folder); });
 
-  // Ours come last, where they override the profile's.
-  SmallVector<StringRef> arguments = {"vela", input->getPath()};
+  // Some of Vela's flags write into the current folder, so it runs in ours.
+  SmallString<128> vela(*program), model(input->getPath());
+  for (SmallString<128> *path : {&vela, &model})
+    (void)sys::fs::make_absolute(*path);
+  SmallVector<StringRef> arguments = {
+      "/bin/sh", "-c", R"(CDPATH= cd -- "$0" && exec "$@")",
+      folder,    vela, model};
   append_range(arguments, flags);
+  // These come last, where they override the profile's.
   arguments.append({"--output-format=raw", "--separate-io-regions",
-                    "--cop-format=COP2", "--output-dir", folder});
+                    "--cop-format=COP2", "--output-dir=."});
   StringRef logPath = log->getPath();
-  int status = sys::ExecuteAndWait(*program, arguments, std::nullopt,
+  int status = sys::ExecuteAndWait(arguments.front(), arguments, std::nullopt,
                                    {StringRef(), logPath, logPath});
   auto output = expectedToOptional(readFile(
       (folder + "/" + sys::path::stem(input->getPath()) + "_vela.npz").str(),

@@ -1,4 +1,5 @@
 #include "lib/Output/Description.h"
+#include "lib/Offload/Contract.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
@@ -73,13 +74,18 @@ llvm::json::Object tosac::describeSignature(const Signature &signature) {
                             {"outputs", describe(signature.outputs)}};
 }
 
-llvm::json::Object tosac::describeInterface(const ModelInterface &interface) {
-  return llvm::json::Object{{"schema", descriptionVersion},
-                            {"name", toJsonText(interface.name)},
-                            {"inputs", describePorts(interface.inputs)},
-                            {"outputs", describePorts(interface.outputs)},
-                            {"arena_bytes", interface.arenaBytes},
-                            {"state_bytes", interface.stateBytes},
-                            {"statuses", llvm::json::Array(llvm::map_range(
-                                             interface.failures, toJsonText))}};
+llvm::json::Object tosac::describeInterface(const ModelInterface &interface,
+                                            ModuleOp module) {
+  IntegerAttr alignment = marks::driverAlignment.get(module);
+  return llvm::json::Object{
+      {"schema", descriptionVersion},
+      {"name", toJsonText(interface.name)},
+      {"inputs", describePorts(interface.inputs)},
+      {"outputs", describePorts(interface.outputs)},
+      {"arena_bytes", interface.arenaBytes},
+      {"state_bytes", interface.stateBytes},
+      {"tensor_alignment",
+       alignment ? alignment.getValue().getLimitedValue() : 1},
+      {"statuses",
+       llvm::json::Array(llvm::map_range(interface.failures, toJsonText))}};
 }

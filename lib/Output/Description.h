@@ -29,7 +29,8 @@ llvm::json::Array describePorts(llvm::ArrayRef<TensorPort> ports);
 llvm::json::Object describeSignature(const Signature &signature);
 
 /// The same, and all else that a caller needs.
-llvm::json::Object describeInterface(const ModelInterface &interface);
+llvm::json::Object describeInterface(const ModelInterface &interface,
+                                     mlir::ModuleOp module);
 
 } // namespace tosac
 

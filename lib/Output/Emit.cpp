@@ -1,5 +1,6 @@
 #include "lib/Output/Emit.h"
 
+#include "lib/Offload/Contract.h"
 #include "lib/Output/MachineModule.h"
 #include "lib/Placement/Estimate.h"
 
@@ -73,11 +74,13 @@ static int64_t getDeepestStack(const llvm::Function &root,
 
 /// A CPU's code has a known size, so only here is a model refused for memory.
 /// The inputs and outputs are the caller's to place, and draw only a warning.
+/// So does code that calls a driver, whose memories are often only examples.
 static LogicalResult checkFitsMemories(ModuleOp module,
                                        const ModelInterface &interface,
                                        const Footprint &size) {
   const Profile *profile = getTargetProfile(module);
-  if (!profile || !profile->units.empty())
+  bool callsDriver = marks::driverAlignment.get(module) != nullptr;
+  if (!profile || (!profile->units.empty() && !callsDriver))
     return success(profile);
   int64_t ports = 0;
   for (const TensorPort &port :
@@ -89,7 +92,8 @@ static LogicalResult checkFitsMemories(ModuleOp module,
     const MemoryUse *full = findOverfull(uses);
     if (!full)
       continue;
-    (extra ? emitWarning(module.getLoc()) : emitError(module.getLoc()))
+    bool warns = extra != 0 || callsDriver;
+    (warns ? emitWarning(module.getLoc()) : emitError(module.getLoc()))
         << llvm::formatv(
                "the model does not fit the memories of '{0}'{1}: '{2}' is {3} "
                "bytes short, with {4} of arena and stack and {5} of code and "
@@ -98,7 +102,7 @@ static LogicalResult checkFitsMemories(ModuleOp module,
                profile->name, extra ? " beside its inputs and outputs" : "",
                full->name, full->usedBytes - full->capacityBytes,
                size.getRamBytes(), size.getFlashBytes());
-    return success(extra != 0);
+    return success(warns);
   }
   return success();
 }

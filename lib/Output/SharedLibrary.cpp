@@ -98,11 +98,13 @@ llvm::Error tosac::linkWithCCompiler(const LinkJob &job) {
       reason);
 }
 
-static void addDescription(MachineModule &machine, const CodegenProfile &cpu) {
+static void addDescription(MachineModule &machine, ModuleOp module,
+                           const CodegenProfile &cpu) {
   llvm::IRBuilder<> builder(machine.getIR().getContext());
   machine.define(builder, "tosa_compile_describe",
                  llvm::GlobalValue::ExternalLinkage, builder.getPtrTy());
-  llvm::json::Object description = describeInterface(machine.getInterface());
+  llvm::json::Object description =
+      describeInterface(machine.getInterface(), module);
   description["codegen"] = llvm::json::Object{
       {"triple", cpu.triple}, {"cpu", cpu.cpu}, {"features", cpu.features}};
   builder.CreateRet(builder.CreateGlobalString(
@@ -216,7 +218,7 @@ tosac::linkSharedLibrary(ModuleOp module,
   FailureOr<MachineModule> machine = MachineModule::create(module);
   if (failed(machine) || failed(machine->addPackedFunctions()))
     return failure();
-  addDescription(*machine, getTargetProfile(module)->codegen);
+  addDescription(*machine, module, getTargetProfile(module)->codegen);
   const llvm::Triple &triple = machine->getIR().getTargetTriple();
   if (triple.isOSBinFormatELF())
     pinOpenMP(*machine);

@@ -2,7 +2,6 @@
 
 #include "lib/Output/Description.h"
 #include "lib/Placement/Estimate.h"
-#include "lib/Target/Cost/Roofline.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/IR/Location.h"
@@ -109,19 +108,6 @@ Report collectReport(ModuleOp module, StringRef modelName) {
   report.tiledLayers = simulateTiles(placement, *profile, report.cost);
   collectPlacement(placement, *profile, report);
   return report;
-}
-
-void fillMemoriesFromFootprint(Report &report, ModuleOp module) {
-  const Profile *profile = getTargetProfile(module);
-  std::vector<MemoryUse> &uses = report.cost.memories;
-  if (!profile || uses.empty())
-    return;
-  for (MemoryUse &use : uses)
-    use.usedBytes = 0;
-  // The arena is one block, so it cannot spill.
-  uses.front().usedBytes = report.footprint->getRamBytes();
-  uses[getWeightMemory(*profile) - profile->memories.data()].usedBytes +=
-      report.footprint->getFlashBytes();
 }
 
 } // namespace tosac

@@ -91,10 +91,6 @@ struct Report {
 /// Describes a module as the place stage left it. It must carry a profile.
 Report collectReport(mlir::ModuleOp module, llvm::StringRef modelName);
 
-/// For a report whose `footprint` holds the units' share too: puts it in place
-/// of the estimates of what each memory holds.
-void fillMemoriesFromFootprint(Report &report, mlir::ModuleOp module);
-
 enum class ReportFormat { Text, Json, Html, Csv };
 
 /// The format that the extension of `path` asks for; text if it has none.

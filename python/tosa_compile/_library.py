@@ -40,7 +40,7 @@ def open_new(path: Path, shown: str) -> _native.Library:
         cause = str(error).removeprefix(f"{path}: ")
         remedy = (
             "first load a library that defines it, with ctypes.CDLL(path, ctypes.RTLD_GLOBAL)"
-            if "_custom_" in cause
+            if "undefined symbol" in cause and "tosa_compile_" not in cause
             else "it must be a library that tosa-compile 0.2 or later wrote for this machine"
         )
         raise UnloadableError(f"cannot load {shown}: {cause}; {remedy}") from None
@@ -93,12 +93,16 @@ class Loaded:
         self.outputs = _tensors.read_tensors(description, "output")
         self.state_bytes: int = description["state_bytes"]
         self._statuses: list[str] = description["statuses"]
+        self.alignment: int = description.get("tensor_alignment", 1)
+        empty: Any = np.empty
+        if self.alignment > 1:
+            empty = partial(_tensors.empty_aligned, alignment=self.alignment)
         self.instance = _native.Instance(
             library,
             description["arena_bytes"],
             [_tensors.layout(tensor) for tensor in self.inputs],
             [
-                partial(np.empty, entry["shape"], tensor.dtype)
+                partial(empty, entry["shape"], tensor.dtype)
                 for entry, tensor in zip(description["outputs"], self.outputs, strict=True)
             ],
         )

@@ -117,6 +117,7 @@ class Model:
         arrays = tuple(map(_tensors.to_array, inputs, self.inputs))
         with self._lock:
             loaded = self._select(tuple(array.shape for array in arrays))
+            arrays = tuple(_tensors.align(array, loaded.alignment) for array in arrays)
             return loaded, loaded.instance.call(arrays)
 
     def _select(self, shapes: tuple[Shape | None, ...]) -> Loaded:
@@ -129,7 +130,7 @@ class Model:
         while len(self._cache) > self._max_shapes:
             self._cache.popitem(last=False)
         state_moves = loaded.state_bytes and not self._is_static
-        needs_checks = any(map(_tensors.narrow_range, loaded.inputs))
+        needs_checks = loaded.alignment > 1 or any(map(_tensors.narrow_range, loaded.inputs))
         self._direct = None if state_moves or needs_checks else loaded
         return loaded
 

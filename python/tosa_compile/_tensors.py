@@ -147,3 +147,18 @@ def to_array(value: Any, tensor: Tensor) -> NDArray[Any]:
     if array.dtype == bool and array.view(np.uint8).max(initial=0) > 1:
         array = array.view(np.uint8) != 0
     return np.require(array, tensor.dtype, ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def empty_aligned(shape: Any, dtype: Any, alignment: int) -> NDArray[Any]:
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    block = np.empty(size + alignment, np.uint8)
+    start = -block.ctypes.data % alignment
+    return block[start : start + size].view(dtype).reshape(shape)
+
+
+def align(array: NDArray[Any], alignment: int) -> NDArray[Any]:
+    if alignment == 1 or array.ctypes.data % alignment == 0:
+        return array
+    copy = empty_aligned(array.shape, array.dtype, alignment)
+    copy[...] = array
+    return copy

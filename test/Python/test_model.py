@@ -165,6 +165,21 @@ class Compiling(InScratch):
             models.append(tosa_compile.load("m.so"))
         self.assertEqual([model.inputs[0].shape for model in models], [(1,), (2,)])
 
+    def test_a_driver_gets_aligned_tensors(self):
+        unit = {"name": "adder", "alignment": 64, "ops": {"add": {"call": "aligned_add"}}}
+        target = {"units": [unit], "fallback": "generic"}
+        model = tosa_compile.compile(ADD, target=target, input_shape=[(2, 3), (2, 3)])
+        model.save("m.so")
+        Path("t.json").write_text(json.dumps({"schema": 1, "name": "t", **target}))
+        self.succeed("--target=t.json", "--print-driver", "-o", "plain.c")
+        build = ["cc", "-shared", "-fPIC", "plain.c", "-o", "plain.so"]
+        subprocess.run(build, check=True, env={"PATH": os.environ["TOOLS_PATH"]})
+        ctypes.CDLL("./plain.so", ctypes.RTLD_GLOBAL)
+        loaded, values = tosa_compile.load("m.so"), np.arange(32, dtype=np.int32)
+        for start in range(16):
+            x = values[start : start + 6].reshape(2, 3)
+            assert_array_equal(loaded(x, x)[0], x + x)
+
     def test_a_library_that_would_crash_is_refused(self):
         model = tosa_compile.compile(MODEL, X)
         model.save("m.so", target="generic")

@@ -3,9 +3,12 @@
 #include "lib/Dialect/Interface.h"
 #include "lib/Support/Json.h"
 #include "lib/Target/Driver/Call.h"
+#include "lib/Target/Profile/ProfileReader.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace mlir;
 using namespace tosac;
@@ -42,6 +45,54 @@ static std::optional<std::vector<LayoutStep>> parseLayout(StringRef text,
   if (seen.size() - llvm::count(seen, 0) != axes.size())
     return std::nullopt;
   return steps;
+}
+
+/// Whether a header for C and C++ cannot declare it, or generated code may call
+/// something else by that name.
+static bool isReservedInC(StringRef name) {
+  constexpr StringLiteral keywords =
+      "NULL alignas alignof and and_eq asm auto bitand bitor bool break case "
+      "catch char class co_await co_return co_yield compl concept const "
+      "const_cast consteval constexpr constinit continue decltype default "
+      "delete do double dynamic_cast else enum explicit export extern false "
+      "float for friend goto if inline int long main mutable namespace new "
+      "noexcept not not_eq nullptr offsetof operator or or_eq private "
+      "protected "
+      "public register reinterpret_cast requires restrict return short signed "
+      "sizeof static static_assert static_cast struct switch template this "
+      "thread_local throw true try typedef typeid typename typeof union "
+      "unsigned using virtual void volatile while xor xor_eq";
+  llvm::LibFunc known;
+  return llvm::is_contained(llvm::split(keywords, ' '), name) ||
+         name.starts_with("_") || name.starts_with("GOMP_") ||
+         name.starts_with_insensitive("tosa_compile_") ||
+         name.ends_with("_t") ||
+         llvm::TargetLibraryInfoImpl(llvm::Triple()).getLibFunc(name, known);
+}
+
+/// Vela looks among its own files for a path such as "Arm/vela.ini".
+static bool isVelasOwn(StringRef config) {
+  return config.count('/') == 1 && !config.starts_with("/") &&
+         !config.starts_with(".");
+}
+
+static void resolveOwnVelaConfig(Json &holder) {
+  Json *flags = holder.find("vela");
+  const Json *config = flags ? flags->find("config") : nullptr;
+  if (!config || !config->isString())
+    return;
+  SmallString<128> path(resolvePath(*config));
+  if (isVelasOwn(config->string()) && !llvm::sys::fs::exists(path))
+    return;
+  (void)llvm::sys::fs::make_absolute(path);
+  flags->set("config", Json::makeString(path));
+}
+
+void tosac::resolveVelaConfig(Json &document) {
+  resolveOwnVelaConfig(document);
+  if (Json *modes = document.find("modes"); modes && modes->isObject())
+    for (const Json &mode : modes->children())
+      resolveOwnVelaConfig(*modes->find(mode.key()));
 }
 
 namespace {
@@ -85,6 +136,10 @@ std::string DriverReader::readFunction(const Json *value, StringRef role) {
                           " cannot name a C function; use up to 64 letters, "
                           "digits and underscores, and begin with neither a "
                           "digit nor 'tosac_'");
+  if (isReservedInC(name))
+    json.fail(*value, quote(name) +
+                          " belongs to C, its library or tosa-compile; "
+                          "choose another name");
   if (StringRef known = roles.try_emplace(name, role).first->second;
       known != role)
     json.fail(*value, quote(name) + " already " + known +
@@ -262,8 +317,13 @@ void DriverReader::readUnit(const Json &value, Unit &unit) {
 void tosac::readDrivers(const Json &document, JsonReader &reader,
                         Profile &profile) {
   DriverReader drivers(reader, profile);
-  if (const Json *vela = document.find("vela"))
+  if (const Json *vela = document.find("vela")) {
     drivers.readVelaFlags(*vela);
+    if (const Json *config = vela->find("config");
+        config && !isVelasOwn(config->string()) &&
+        llvm::sys::fs::exists(config->string()))
+      profile.files.push_back(config->string().str());
+  }
   for (auto [value, unit] :
        llvm::zip(reader.array(document.find("units")), profile.units))
     if (!reader.failed())

@@ -60,6 +60,10 @@ struct UnitDriver {
 /// have been read from `document`.
 void readDrivers(const Json &document, JsonReader &reader, Profile &profile);
 
+/// Makes the path of Vela's "config" absolute, so that it holds in a dump and
+/// in the folder where Vela runs. Call it while values know their files.
+void resolveVelaConfig(Json &document);
+
 /// The unit's rules that name a function.
 llvm::SmallVector<const OpRule *> getCallRules(const Unit &unit);
 

@@ -465,7 +465,9 @@ llvm::Error checkProfileOutline(const Json &document) {
   return reader.takeError();
 }
 
-llvm::Expected<Profile> readResolvedProfile(const Json &document) {
+llvm::Expected<Profile> readResolvedProfile(const Json &given) {
+  Json document = given;
+  resolveVelaConfig(document);
   ProfileReader reader;
   Json inMode = document;
   if (const Json *changes = findMode(document, reader))

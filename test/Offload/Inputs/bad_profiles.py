@@ -5,9 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+RESERVED = ["int", "class", "memcpy", "expf", "size_t", "tosa_compile_run"]
 CHANGES = [
     ("units/0/ops/conv2d/call", "a b"),
     ("units/0/ops/conv2d/call", "tosac_run"),
+    *(("units/0/ops/conv2d/call", name) for name in RESERVED),
     ("units/0/scratchpad/wait", "engine_run"),
     *(("units/0/ops/conv2d/weight_layout", text) for text in ("ohw", "8oohwi", "ohwi0o", "ohwi4")),
     ("units/0/ops/depthwise_conv2d/weight_layout", "ohwi"),
