@@ -47,6 +47,6 @@ A `tile` repeats each input channel, so that a `depthwise_conv2d` needs no
 multiplier, or a smaller one.
 )",
       .addPatterns = addPatterns<RepeatInputChannels>,
-      .mends = "depth_multiplier output_channels extent",
+      .mends = "depth_multiplier input_channels output_channels extent",
   };
 }

@@ -28,7 +28,7 @@ bool tosac::mends(const RewriteInfo &step, const FailedLimit &limit,
 }
 
 /// All that a search can depend on, apart from the values of large constants.
-static std::vector<const void *> getSignature(Operation *op, const Goal &goal) {
+static std::vector<const void *> getSearchKey(Operation *op, const Goal &goal) {
   std::vector<const void *> signature{goal.rule};
   Operation *previous = nullptr;
   for (Operation *link : getWithEpilogue(op)) {
@@ -345,7 +345,7 @@ const Search::Answer &Search::solve(Operation *op, const Goal &goal,
                                     ArrayRef<FailedLimit> obstacles,
                                     int depth) {
   // A limit on the weights' values tells ops apart that look alike.
-  std::vector<const void *> signature = getSignature(op, goal);
+  std::vector<const void *> signature = getSearchKey(op, goal);
   for (const FailedLimit &limit : obstacles)
     signature.push_back(
         StringAttr::get(op->getContext(), limit.pointer).getAsOpaquePointer());
