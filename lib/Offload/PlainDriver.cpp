@@ -275,6 +275,12 @@ llvm::Expected<std::string> tosac::getPlainDriver(const Profile &profile) {
   int64_t padBytes = 0;
   for (const Unit &unit : profile.units) {
     for (const OpRule *rule : getCallRules(unit)) {
+      if (unit.scaling && unit.scaling->approximate)
+        return llvm::createStringError(
+            "--print-driver: the plain driver rescales as TOSA does, and " +
+            quote(unit.name) + " may approximate; add --set=" + unit.pointer +
+            "/scaling/approximate=false, and write the unit's rounding into "
+            "tosac_apply_scale");
       PlainFunction &function = functions[rule->call->function];
       function.runsTiles = unit.driver->scratchpad.has_value();
       function.calls[rule->op] = rule->call.get();

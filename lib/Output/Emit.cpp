@@ -3,6 +3,7 @@
 #include "lib/Offload/Contract.h"
 #include "lib/Output/MachineModule.h"
 #include "lib/Placement/Estimate.h"
+#include "lib/Target/Cost/Roofline.h"
 
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -85,7 +86,7 @@ static LogicalResult checkFitsMemories(ModuleOp module,
   int64_t ports = 0;
   for (const TensorPort &port :
        llvm::concat<const TensorPort>(interface.inputs, interface.outputs))
-    ports += port.getBytes();
+    ports += port.arenaOffset ? 0 : port.getBytes();
   for (int64_t extra : {int64_t{0}, ports}) {
     std::vector<MemoryUse> uses = fillMemories(*profile, size.getFlashBytes(),
                                                size.getRamBytes() + extra);
@@ -104,6 +105,12 @@ static LogicalResult checkFitsMemories(ModuleOp module,
                size.getRamBytes(), size.getFlashBytes());
     return success(warns);
   }
+  if (const Memory *home = getWeightMemory(*profile);
+      home && home->readOnly && size.getFlashBytes() > home->bytes)
+    emitWarning(module.getLoc()) << llvm::formatv(
+        "'{0}' of '{1}' is {2} bytes short for the code and constants, so the "
+        "firmware must load the rest into another memory",
+        home->name, profile->name, size.getFlashBytes() - home->bytes);
   return success();
 }
 

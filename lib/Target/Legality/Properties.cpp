@@ -172,14 +172,16 @@ Values upscaleOf(Operation *op) {
   return factors;
 }
 
-/// A float's bound is rounded outward, and held within 32 bits.
+/// A float's bound is held within 32 bits. A fraction gives the whole numbers
+/// on both sides of it, so that it never passes for either.
 Values clampBoundOf(Operation *op, bool isUpper) {
   Attribute bound = op->getAttr(isUpper ? "max_val" : "min_val");
   if (auto whole = dyn_cast<IntegerAttr>(bound))
     return {whole.getValue().getSExtValue()};
   double value = std::clamp<double>(cast<FloatAttr>(bound).getValueAsDouble(),
                                     INT32_MIN, INT32_MAX);
-  return {static_cast<int64_t>(isUpper ? std::ceil(value) : std::floor(value))};
+  auto below = static_cast<int64_t>(std::floor(value));
+  return std::floor(value) == value ? Values{below} : Values{below, below + 1};
 }
 
 struct Property {

@@ -114,6 +114,11 @@ static int64_t findNextStep(function_ref<int64_t(int64_t)> apply, int64_t from,
 /// stair.
 std::optional<UnitRescale::Error>
 UnitRescale::measureError(bool stopsAtFirst) const {
+  bool roundsTwice = doubleRound && *llvm::max_element(shifts) > 31;
+  if (!format->isFloat && format->rounding == ScalingFormat::Rounding::HalfUp &&
+      !roundsTwice && fitted == multipliers)
+    return Error();
+  // There would be too many stairs.
   if (inputBits > 16 && outputBits > 16)
     return std::nullopt;
   Error error;

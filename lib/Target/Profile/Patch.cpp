@@ -79,3 +79,14 @@ llvm::Error tosac::applyPatch(Json &base, const Json &patch) {
   base.merge(std::move(rest));
   return llvm::Error::success();
 }
+
+llvm::Error tosac::settleMode(Json &document, StringRef key) {
+  const Json *modes = document.find("modes"), *mode = document.find("mode");
+  const Json *changes = modes && mode ? modes->find(mode->string()) : nullptr;
+  if (!changes || !changes->find(key))
+    return llvm::Error::success();
+  Json patch = *changes;
+  document.erase("mode");
+  document.erase("modes");
+  return applyPatch(document, patch);
+}

@@ -12,6 +12,11 @@ namespace tosac {
 /// a list of strings by their text. Anything else replaces what was there.
 llvm::Error applyPatch(Json &base, const Json &patch);
 
+/// The reader applies the chosen mode last, where it would undo a later change
+/// under `key`. So a mode that changes `key` becomes a part of `document`
+/// first.
+llvm::Error settleMode(Json &document, llvm::StringRef key);
+
 } // namespace tosac
 
 #endif // TOSAC_LIB_TARGET_PROFILE_PATCH_H

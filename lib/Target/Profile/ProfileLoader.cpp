@@ -222,6 +222,16 @@ llvm::Expected<Json> ProfileLoader::resolve(Json document) {
     return document;
   if (!document.find("description"))
     (*base)->erase("description");
+  if (!document.find("modes")) {
+    if (const Json *mode = document.find("mode");
+        mode && !mode->string().empty()) {
+      (*base)->set("mode", *mode);
+      document.erase("mode");
+    }
+    for (const Json &change : document.children())
+      if (llvm::Error error = settleMode(**base, change.key()))
+        return error;
+  }
   if (llvm::Error error = applyPatch(**base, document))
     return error;
   return std::move(**base);

@@ -211,8 +211,8 @@ Limit ProfileReader::readLimit(const Json &value, const std::string &pointer) {
               "bound"))
     return limit;
   if (value.children().empty())
-    fail(value, "a limit needs a bound; add 'min', 'max', 'one_of' or "
-                "'multiple_of'");
+    fail(value, "a limit needs a bound; add 'min', 'max', 'one_of', "
+                "'multiple_of', 'equals' or 'below'");
   if (const Json *min = value.find("min"))
     limit.min = integer(min, -largestBound, largestBound);
   if (const Json *max = value.find("max"))

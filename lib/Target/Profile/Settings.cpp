@@ -193,19 +193,6 @@ static StringRef getTopKey(const Setting &setting) {
   return StringRef(setting.pointer).substr(1).split('/').first;
 }
 
-/// The reader applies the chosen mode last, where it would undo a setting under
-/// `key`. So a mode that changes `key` becomes a part of the document first.
-static Error settleMode(Json &document, StringRef key) {
-  const Json *modes = document.find("modes"), *mode = document.find("mode");
-  const Json *changes = modes && mode ? modes->find(mode->string()) : nullptr;
-  if (!changes || !changes->find(key))
-    return Error::success();
-  Json patch = *changes;
-  document.erase("mode");
-  document.erase("modes");
-  return applyPatch(document, patch);
-}
-
 Expected<Profile> applySettings(const Profile &profile,
                                 llvm::ArrayRef<Setting> settings) {
   if (settings.empty())
