@@ -136,9 +136,6 @@ Prospect Prospect::estimate(const Profile &profile,
 DecisionReason Prospect::describe() const {
   if (needsCpu)
     return {"the replacement would need the CPU, where the original does not"};
-  if (!reachesUnit)
-    return {
-        "the replacement would not pay for its region, and stay on the CPU"};
   return {llvm::formatv("the replacement {0} an estimated {1:f0} cycles",
                         after < before + 0.5 ? "saves" : "adds",
                         std::abs(before - after))};

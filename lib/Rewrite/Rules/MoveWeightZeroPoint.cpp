@@ -2,8 +2,7 @@
 //
 // - Form 0 adds t - z to each weight, if they all still fit.
 // - Form 1 uses sum(x * (w - z)) = sum(x * (w - t)) - sum(x * (z - t)). The
-// last
-//   sum is the output of one more channel, whose weights are all z.
+//   last sum is the output of one more channel, whose weights are all z.
 
 #include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/LayerRewrite.h"

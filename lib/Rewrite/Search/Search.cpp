@@ -14,6 +14,7 @@ using namespace tosac;
 /// the ops that one layer may become.
 constexpr int maxDepth = 32;
 constexpr int64_t maxTrials = 2000, maxOps = 1 << 15;
+constexpr StringLiteral stoppedAtBound = "the search stopped at its bound";
 
 /// Without rates the cycles are a guess, and no reason to make thousands of
 /// ops.
@@ -379,7 +380,7 @@ const Search::Answer &Search::solve(Operation *op, const Goal &goal,
   });
   if (answer.moves.empty() && hopeless == obstacles.end() &&
       (budget <= -4 * maxTrials || depth == maxDepth)) {
-    answer.excuse = "the search stopped at its bound";
+    answer.excuse = stoppedAtBound;
     unfinished.push_back(entry);
   }
   return entry->second = std::move(answer);
@@ -392,8 +393,22 @@ const Search::Answer &Search::find(Operation *op, const Goal &goal) {
   return solve(op, goal, goal.findObstacles(op), 0);
 }
 
+/// The search saw no weights, and may have run out of trials after a form that
+/// they rule out. So the other forms of each step stand behind the priced ones.
+static SmallVector<Search::Move> withOtherForms(ArrayRef<Search::Move> priced) {
+  SmallVector<Search::Move> moves(priced);
+  for (Search::Move move : priced)
+    for (move.form = 0; move.form < move.step->getInfo().forms; ++move.form)
+      if (llvm::none_of(moves, [&](const Search::Move &known) {
+            return known.step == move.step && known.form == move.form;
+          }))
+        moves.push_back(move);
+  return moves;
+}
+
 LogicalResult Search::apply(Workbench &bench, Operation *op, const Goal &goal,
-                            const Move &first, Chain &chain) {
+                            const Move &first, Chain &chain,
+                            std::string &excuse) {
   // A piece's epilogue may change, but only the piece's own turn erases it.
   SmallVector<std::pair<Operation *, int>> pending{{op, 0}};
   for (size_t done = 0; done < pending.size(); ++done) {
@@ -401,14 +416,16 @@ LogicalResult Search::apply(Workbench &bench, Operation *op, const Goal &goal,
     const Answer &answer = find(piece, goal);
     if (!answer.limit)
       continue;
-    if (depth > maxDepth || pending.size() > maxOps)
+    if (depth > maxDepth || pending.size() > maxOps) {
+      excuse = stoppedAtBound;
       return failure();
+    }
     Goal aimed = goal;
     aimed.aim = answer.limit->property;
     DecisionReason cause = explainLimit(*answer.limit, goal, piece);
     FailureOr<Pieces> pieces;
-    std::string excuse;
-    for (const Move &move : answer.moves) {
+    excuse = answer.excuse.empty() ? cause.message : answer.excuse;
+    for (const Move &move : withOtherForms(answer.moves)) {
       // The first step is given, but its weights may still need another form.
       if (depth == 0 && move.step != first.step)
         continue;

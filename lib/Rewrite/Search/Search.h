@@ -69,9 +69,11 @@ public:
   const Answer &find(mlir::Operation *op, const Goal &goal);
 
   /// Applies `first` to `op` on `bench`, and then the best moves to each piece.
-  /// It fails, and spoils the bench, where the real weights rule them all out.
+  /// Where the real weights rule them all out, it spoils the bench and fails
+  /// with an `excuse`.
   mlir::LogicalResult apply(Workbench &bench, mlir::Operation *op,
-                            const Goal &goal, const Move &first, Chain &chain);
+                            const Goal &goal, const Move &first, Chain &chain,
+                            std::string &excuse);
 
   /// The estimate of `op` and its epilogue as they are, on the moves' scale.
   double estimateUnchanged(mlir::Operation *op);

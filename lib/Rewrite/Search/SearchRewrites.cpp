@@ -200,9 +200,10 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
       continue;
     Workbench bench(replaced);
     Search::Chain chain;
+    std::string excuse;
     if (failed(search.apply(bench, bench.lookup(op), *route.goal, route.move,
-                            chain))) {
-      excuses = {{"with these weights, a partial sum is not shown to fit"}};
+                            chain, excuse))) {
+      excuses = {{"with these weights, " + excuse}};
       continue;
     }
     auto draft = std::make_unique<Draft>(replaced.back(), 0);
@@ -212,7 +213,10 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
       ++estimates;
       prospect = Prospect::estimate(profile, replaced, *draft);
       if (mustBeFaster && !(prospect->isFaster() && prospect->reachesUnit)) {
-        excuses = {prospect->describe()};
+        excuses = {prospect->reachesUnit || prospect->needsCpu
+                       ? prospect->describe()
+                       : DecisionReason{"the replacement would stay on the CPU, "
+                                        "since it would not pay for its region"}};
         if (estimates == mostEstimates)
           break;
         continue;

@@ -181,7 +181,8 @@ OpCost Roofline::onCpu(const FusedGroup &group, int64_t liveBytes) {
   Work work = countWork(group.head, profile.cpuRates, sizes);
   // A weight that serves one product takes as long again to load.
   if (Value weight = getNamedOperand(group.head, "weight"); weight && work.macs)
-    work.macCycles *= std::max(1.0, 2 * multiplyAll(sizes.getExtents(weight)) / work.macs);
+    work.macCycles *=
+        std::max(1.0, 2 * multiplyAll(sizes.getExtents(weight)) / work.macs);
   Traffic traffic = getTraffic(group, nullptr, liveBytes);
   double clockRatio =
       profile.clockHz ? profile.clockHz / profile.cpuClockHz : 1;
