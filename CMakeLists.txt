@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(TosaCompile VERSION 0.1.0 LANGUAGES C CXX
+project(TosaCompile VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Compiler for TOSA models, steered by a JSON target profile")
 
 option(TOSAC_WERROR "Treat warnings as errors" OFF)
