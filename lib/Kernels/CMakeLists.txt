@@ -38,6 +38,7 @@ tosac_add_library(Kernels
     LowerLaunches.cpp
     Peak.cpp
     Plan/Chains.cpp
+    Plan/InPlace.cpp
     Plan/LayerPlan.cpp
     Plan/LoopPlan.cpp
     Plan/PlanDepthwise.cpp

@@ -3,6 +3,7 @@
 #include "lib/Kernels/KernelOps.h"
 #include "lib/Kernels/Layers/LayerEmitter.h"
 #include "lib/Kernels/Passes.h"
+#include "lib/Kernels/Plan/InPlace.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -70,8 +71,12 @@ public:
 private:
   void generateLoops(Group &group);
   void generateChain(const Chain &chain);
-  void finish(KernelBuilder &k, const Group &group, function_ref<void()> emit,
-              StringRef description, int64_t macs);
+  /// Whether the kernel that ends in `group` should write over `tensor`.
+  bool mayOverwrite(Value tensor, const Group &group) const {
+    return machine.savesMemory() && !isReadAfter(tensor, group.ops.front());
+  }
+  void finish(KernelBuilder &k, const Group &group, Value overwritten,
+              function_ref<void()> emit, StringRef description, int64_t macs);
 
   const Machine &machine;
   KernelLibrary library;
@@ -111,13 +116,15 @@ static void splitIntoInsertions(Operation *op) {
 }
 
 void KernelGenerator::finish(KernelBuilder &k, const Group &group,
-                             function_ref<void()> emit, StringRef description,
-                             int64_t macs) {
+                             Value overwritten, function_ref<void()> emit,
+                             StringRef description, int64_t macs) {
   Operation *root = group.ops.front();
   auto insertion = dyn_cast<tensor::InsertSliceOp>(root);
   for (const Program::Output &output : group.program.outputs)
     if (output.tensor)
-      k.addOutput(output.tensor, insertion ? insertion.getDest() : Value());
+      k.addOutput(output.tensor, insertion ? insertion.getDest() : overwritten);
+  if (overwritten)
+    k.bind(overwritten, k.tensor(root->getResult(0)));
   emit();
   k.launch(root, library.add(k.finish(), description.split(' ').first),
            description, macs);
@@ -127,13 +134,19 @@ void KernelGenerator::generateLoops(Group &group) {
   Program &program = group.program;
   optimize(program);
   LoopPlan plan = planLoops(machine, program);
+  Value overwritten = findOverwritable(
+      group, plan, [&](Value tensor) { return mayOverwrite(tensor, group); });
+  plan.endsShort = bool(overwritten);
   std::string description = llvm::formatv(
       "{0} {1:$[x]}", program.reductionLoops.empty() ? "map" : "reduce",
       llvm::make_range(program.extents.begin(), program.extents.end()));
   llvm::raw_string_ostream(plans.emplace_back())
-      << description << ": ops=" << group.ops.size() << " " << plan << "\n";
+      << description << ": ops=" << group.ops.size() << " " << plan
+      << (overwritten ? " overwrites\n" : "\n");
   KernelBuilder k(group.ops.front()->getLoc(), machine);
-  finish(k, group, [&] { emitLoops(k, program, plan); }, description, 0);
+  finish(
+      k, group, overwritten, [&] { emitLoops(k, program, plan); }, description,
+      0);
 }
 
 void KernelGenerator::generateChain(const Chain &chain) {
@@ -142,6 +155,9 @@ void KernelGenerator::generateChain(const Chain &chain) {
     optimize(layer->epilogue->program);
   }
   ChainPlan plan = planChain(machine, chain);
+  const Group &tail = *chain.back()->epilogue;
+  Value overwritten = findOverwritable(
+      plan, [&](Value tensor) { return mayOverwrite(tensor, tail); });
   SmallVector<std::string> names;
   int64_t macs = 0;
   llvm::raw_string_ostream os(plans.emplace_back());
@@ -149,7 +165,8 @@ void KernelGenerator::generateChain(const Chain &chain) {
     std::string name = link.contraction().describe();
     os << (names.empty() ? "" : "+ ") << name
        << ": ops=" << link.layer->epilogue->ops.size() << " " << link
-       << " tasks=" << plan.tasks << "\n";
+       << " tasks=" << plan.tasks
+       << (overwritten && link.layer == chain.back() ? " overwrites\n" : "\n");
     names.push_back(name +
                     (link.method == Method::Winograd ? " (Winograd)" : ""));
     macs += link.contraction().macs();
@@ -159,7 +176,7 @@ void KernelGenerator::generateChain(const Chain &chain) {
   }
   KernelBuilder k(chain.back()->contraction.op->getLoc(), machine);
   finish(
-      k, *chain.back()->epilogue, [&] { emitChain(k, plan, store); },
+      k, tail, overwritten, [&] { emitChain(k, plan, store); },
       llvm::join(names, " + "), macs);
 }
 

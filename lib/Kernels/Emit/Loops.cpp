@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -57,13 +58,21 @@ ExprEmitter LoopNest::atPoint() { return {k, indices, vectorLoop, lanes}; }
 void LoopNest::emitParallelLoops(ArrayRef<int> loops, int64_t sharers) {
   if (loops.empty())
     return emitPoint();
-  int64_t steps = stepsOf(loops.front());
+  int64_t rest = endsShort && loops.front() == vectorLoop
+                     ? extents[vectorLoop] % lanes.valid
+                     : 0;
+  int64_t steps = stepsOf(loops.front()) - (rest > 0);
   auto [begin, end] =
       sharers > 1 ? k.share(steps, sharers) : std::pair<Index, Index>(0, steps);
   k.loop(begin, end, [&](Index step) {
     moveTo(loops.front(), step);
     emitParallelLoops(loops.drop_front(), 1);
   });
+  if (rest) {
+    indices[vectorLoop] = origin[vectorLoop] + steps * lanes.valid;
+    llvm::SaveAndRestore shortened(lanes.valid, rest);
+    emitParallelLoops(loops.drop_front(), 1);
+  }
 }
 
 Values LoopNest::emitReductionLoops(ArrayRef<int> loops, ValueRange running) {

@@ -15,6 +15,7 @@ struct Machine {
   int64_t lanes() const { return cpu.vectorBits / 32; }
   /// The fewest lanes that are worth a vector instruction, if there are any.
   int64_t leastLanes() const { return lanes() == 1 ? 1 : 4; }
+  bool savesMemory() const { return preferSize || workingBytes; }
   /// How many tasks `work`, in multiply-adds, is worth.
   int64_t tasksFor(int64_t work) const {
     return std::clamp<int64_t>(work / cpu.tuning.taskMacs, 1, threads);

@@ -1,6 +1,6 @@
 // Which layers pass their rows on to the next.
 
-#include "lib/Kernels/Plan/LayerPlan.h"
+#include "lib/Kernels/Plan/InPlace.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -123,7 +123,11 @@ int64_t MemoryEstimate::of(ArrayRef<Layer *> chain) const {
           bytes += getArenaBytes(tensor);
   };
   addReads(*chain.front()->prologue);
-  for (const LayerPlan &plan : planChain(machine, Chain(chain)).layers) {
+  ChainPlan whole = planChain(machine, Chain(chain));
+  if (Value reused = findOverwritable(
+          whole, [&](Value tensor) { return findLastUse(tensor) <= end; }))
+    bytes -= getArenaBytes(reused);
+  for (const LayerPlan &plan : whole.layers) {
     addReads(*plan.layer->epilogue);
     bytes += machine.threads * bytesOf(plan.dot.input) *
              (plan.stagedElements + plan.gatheredElements);
@@ -171,7 +175,7 @@ static void cutToFit(const Machine &machine, const MemoryEstimate &estimate,
 
 std::vector<Chain> formChains(const Machine &machine,
                               MutableArrayRef<Layer> layers) {
-  if (layers.empty() || (!machine.preferSize && !machine.workingBytes))
+  if (layers.empty() || !machine.savesMemory())
     return linkLayers(layers, [&](const Chain &chain, const Contraction &to) {
       return (!to.isDepthwise || chain.size() == 1) &&
              paysToPassRows(machine, chain.back()->contraction, to);

@@ -16,6 +16,9 @@ struct LoopPlan {
   llvm::SmallVector<int> parallelLoops, reductionLoops;
   int vectorLoop = kNoLoop;
   Lanes lanes;
+  /// Whether the last step along `vectorLoop` has fewer lanes, instead of
+  /// overlapping the one before.
+  bool endsShort = false;
   /// What a reduction takes in at each step, if the lanes lie along it.
   const Expr *reducedOperand = nullptr;
   int64_t tasks = 1;

@@ -77,7 +77,7 @@ static void chooseDirectBands(const Machine &machine, LayerPlan &plan,
   int64_t budget = weightBytes > cpu.l2Bytes / 2   ? cpu.l2Bytes / 2
                    : weightBytes > cpu.l1Bytes / 2 ? cpu.l2Bytes / 8
                                                    : cpu.l1Bytes / 2;
-  bool isTight = machine.preferSize || machine.workingBytes;
+  bool isTight = machine.savesMemory();
   if (isTight)
     budget =
         std::min(budget, machine.preferSize ? 0 : machine.workingBytes / 16);

@@ -10,8 +10,7 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
     return w.kernel == 3 && w.stride == 1 && w.dilation == 1 && w.output >= 4;
   };
   // The transforms cost the same for any number of channels on the other side.
-  if (machine.preferSize || machine.workingBytes || !c.constant || !fits(c.y) ||
-      !fits(c.x) ||
+  if (machine.savesMemory() || !c.constant || !fits(c.y) || !fits(c.x) ||
       std::min(c.inChannels, c.outChannels) <
           machine.cpu.tuning.winogradChannels)
     return false;

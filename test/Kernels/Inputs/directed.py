@@ -66,6 +66,41 @@ def chain_graphs():
             yield g
 
 
+def overwriting_graphs():
+    """Results that can take the place of an input, beside some that must not."""
+
+    def pointwise(g, x):
+        return convolution(g, x, kernel=(1, 1), count=x.shape[3], same=True)
+
+    def depthwise(g, x):
+        return convolution(g, x, depthwise=True, kernel=(5, 3), same=True)
+
+    def block(g, x):
+        y = convolution(g, x, kernel=(3, 3), count=x.shape[3], same=True)
+        return add(g, x, convolution(g, y, kernel=(2, 3), count=x.shape[3], same=True))
+
+    def pooled(g, x):
+        window = {"kernel": array(3, 3), "stride": array(1, 1), "pad": array(1, 1, 1, 1)}
+        return g.op("max_pool2d", [x], x.shape, x.dtype, **window)
+
+    steps = [
+        depthwise,
+        block,
+        lambda g, x: pointwise(g, depthwise(g, x)),
+        lambda g, x: add(g, x, pooled(g, x)),
+        lambda g, x: add(g, x, depthwise(g, x)),
+        lambda g, x: add(g, x, g.transpose(x, (0, 2, 1, 3))),
+        lambda g, x: add(g, pooled(g, depthwise(g, x)), x),
+    ]
+    # Tiles and lanes divide the first shape, and overlap in the second.
+    for shape in ((1, 12, 12, 32), (2, 11, 11, 27)):
+        for dtype in ("i8", "f32"):
+            for number, step in enumerate(steps):
+                g = Graph(f"over{number}_{shape[1]}_{dtype}", np.random.default_rng(number))
+                g.outputs = [step(g, pooled(g, g.input(random_data(g, shape, dtype), dtype)))]
+                yield g
+
+
 def tile_graphs():
     """Layers large enough for AMX: one block or two each way, overlaps, and padded runs."""
     for number, (shape, kernel, count, same) in enumerate(
@@ -223,6 +258,7 @@ SUITES = {
     "layers": layer_graphs,
     "arithmetic": arithmetic_graphs,
     "chains": chain_graphs,
+    "overwriting": overwriting_graphs,
     "tiles": tile_graphs,
     "unusual": unusual_graphs,
     "reductions": reduction_graphs,
