@@ -92,8 +92,10 @@ Pointer KernelBuilder::scratch(int64_t count, Type element) {
     results.emplace_back();
     destinations.emplace_back();
   }
-  int64_t size = bytesOf(element), start = scratchBytes;
-  scratchBytes = roundUp(start + count * size, alignment());
+  int64_t size = bytesOf(element), start = roundUp(scratchBytes, size);
+  // The next task's memory follows, and must be aligned like this one's.
+  scratchAlignment = std::max({scratchAlignment, size, alignment()});
+  scratchBytes = roundUp(start + count * size, scratchAlignment);
   return {scratchArgument, element, start / size};
 }
 

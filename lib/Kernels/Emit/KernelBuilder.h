@@ -69,7 +69,7 @@ private:
   llvm::DenseMap<mlir::Value, Pointer> tensors;
   llvm::DenseMap<const Buffer *, Pointer> buffers;
   std::vector<char> blob;
-  int64_t scratchBytes = 0, taskCount = 1;
+  int64_t scratchBytes = 0, scratchAlignment = 1, taskCount = 1;
 };
 
 } // namespace tosac::kernel
