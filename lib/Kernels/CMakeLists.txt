@@ -45,6 +45,12 @@ tosac_add_library(Kernels
     Plan/PlanDirect.cpp
     Plan/PlanWinograd.cpp
     Plan/TileShape.cpp
+    Rows/FindRowGroups.cpp
+    Rows/Product.cpp
+    Rows/Reducer.cpp
+    Rows/RowGroup.cpp
+    Rows/RowKernel.cpp
+    Rows/RowPlan.cpp
     Weights/Filters.cpp
     Weights/Packing.cpp
     Weights/WeightStore.cpp

@@ -4,6 +4,7 @@
 #include "lib/Kernels/Layers/LayerEmitter.h"
 #include "lib/Kernels/Passes.h"
 #include "lib/Kernels/Plan/InPlace.h"
+#include "lib/Kernels/Rows/RowKernel.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -71,6 +72,7 @@ public:
 private:
   void generateLoops(Group &group);
   void generateChain(const Chain &chain);
+  void generateRows(const RowGroup &group);
   /// Whether the kernel that ends in `group` should write over `tensor`.
   bool mayOverwrite(Value tensor, const Group &group) const {
     return machine.savesMemory() && !isReadAfter(tensor, group.ops.front());
@@ -81,6 +83,8 @@ private:
   const Machine &machine;
   KernelLibrary library;
   WeightStore store;
+  /// By their launches, which are made before any others.
+  DenseMap<Operation *, std::string> plansOfRows;
 };
 
 } // namespace
@@ -180,12 +184,25 @@ void KernelGenerator::generateChain(const Chain &chain) {
       llvm::join(names, " + "), macs);
 }
 
+void KernelGenerator::generateRows(const RowGroup &group) {
+  RowPlan plan = planRows(machine, group);
+  Operation *root = group.ops.front();
+  KernelBuilder k(root->getLoc(), machine);
+  finish(
+      k, group, /*overwritten=*/{}, [&] { emitRows(k, plan); },
+      group.describe(), group.macs());
+  llvm::raw_string_ostream(plansOfRows[root->getPrevNode()])
+      << group.describe() << ": ops=" << group.ops.size() << " " << plan
+      << "\n";
+}
+
 void KernelGenerator::run(Block &block) {
   plans.clear();
   if (!machine.preferSize) {
     foldDepthIntoChannels(block);
     widenFloatOperands(block);
   }
+  replaceRowGroups(block, [&](const RowGroup &group) { generateRows(group); });
   std::vector<Contraction> contractions = findContractions(block);
   DenseSet<Operation *> absorbedPads;
   for (const Contraction &contraction : contractions)
@@ -207,6 +224,8 @@ void KernelGenerator::run(Block &block) {
   DenseSet<Operation *> absorbed;
   for (Operation *op :
        llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block)))) {
+    if (auto rows = plansOfRows.find(op); rows != plansOfRows.end())
+      plans.push_back(rows->second);
     bool isDone = op->use_empty() &&
                   (absorbed.contains(op) || wouldOpBeTriviallyDead(op));
     if (!isDone && chainsByRoot.contains(op)) {

@@ -122,8 +122,8 @@ func.func @shared_value(%x: tensor<4x40xf32>) -> tensor<4x40xf32> {
   %a = tosa.abs %x : (tensor<4x40xf32>) -> tensor<4x40xf32>
   %b = tosa.exp %a : (tensor<4x40xf32>) -> tensor<4x40xf32>
   %c = tosa.add %b, %b : (tensor<4x40xf32>, tensor<4x40xf32>) -> tensor<4x40xf32>
-  %sum = tosa.reduce_sum %c {axis = 1 : i32} : (tensor<4x40xf32>) -> tensor<4x1xf32>
-  %y = tosa.sub %b, %sum : (tensor<4x40xf32>, tensor<4x1xf32>) -> tensor<4x40xf32>
+  %sum = tosa.reduce_sum %c {axis = 0 : i32} : (tensor<4x40xf32>) -> tensor<1x40xf32>
+  %y = tosa.sub %b, %sum : (tensor<4x40xf32>, tensor<1x40xf32>) -> tensor<4x40xf32>
   return %y : tensor<4x40xf32>
 }
 

@@ -118,26 +118,11 @@ Value LoopNest::emitReductionAcrossLanes() {
                  return Values{
                      combine(carried.front(), operandAt(step * lanes.count))};
                }).front();
-  if (rest) {
-    // The last step overlaps the one before, so only its new lanes count.
-    SmallVector<int32_t> mask;
-    for (int32_t lane = 0; lane < lanes.count; ++lane)
-      mask.push_back(lane < lanes.count - rest ? lane : lane + lanes.count);
-    running = k.make<LLVM::ShuffleVectorOp>(
-        running, combine(running, operandAt(extent - lanes.count)), mask);
-  }
-  for (int64_t half = lanes.count / 2; half >= 1; half /= 2) {
-    if (half >= 4) {
-      Value low = k.slice(running, 0, half);
-      running = combine(low, k.slice(running, half, half));
-    } else {
-      SmallVector<int32_t> swap;
-      for (int32_t lane = 0; lane < std::min<int64_t>(lanes.count, 4); ++lane)
-        swap.push_back(lane ^ half);
-      running = combine(running,
-                        k.make<LLVM::ShuffleVectorOp>(running, running, swap));
-    }
-  }
+  if (rest)
+    running = takeLastLanes(
+        k, running, combine(running, operandAt(extent - lanes.count)), rest);
+  running =
+      foldLanes(k, running, 1, [&](Value a, Value b) { return combine(a, b); });
   Value initial =
       atResult().emitInLanes(output.initial, output.accumulator->type);
   return combine(initial, k.make<vector::ExtractOp>(running, 0));
@@ -166,6 +151,33 @@ void LoopNest::emitPoint() {
     if (destination.start.base)
       result.store(reduces ? output.result : output.value, destination.start,
                    destination.form);
+}
+
+Value takeLastLanes(VectorBuilder &e, Value before, Value after,
+                    int64_t count) {
+  int64_t lanes = cast<VectorType>(before.getType()).getNumElements();
+  SmallVector<int32_t> mask;
+  for (int32_t lane = 0; lane < lanes; ++lane)
+    mask.push_back(lane < lanes - count ? lane : lane + lanes);
+  return e.make<LLVM::ShuffleVectorOp>(before, after, mask);
+}
+
+Value foldLanes(VectorBuilder &e, Value vector, int64_t count,
+                function_ref<Value(Value, Value)> combine) {
+  int64_t lanes = cast<VectorType>(vector.getType()).getNumElements();
+  for (int64_t half = lanes / 2; half >= count; half /= 2) {
+    if (half >= 4) {
+      Value low = e.slice(vector, 0, half);
+      vector = combine(low, e.slice(vector, half, half));
+    } else {
+      SmallVector<int32_t> swap;
+      for (int32_t lane = 0; lane < std::min<int64_t>(lanes, 4); ++lane)
+        swap.push_back(lane ^ half);
+      vector =
+          combine(vector, e.make<LLVM::ShuffleVectorOp>(vector, vector, swap));
+    }
+  }
+  return vector;
 }
 
 void emitLoops(KernelBuilder &k, const Program &program, const LoopPlan &plan) {

@@ -27,6 +27,16 @@ void emitLoops(KernelBuilder &k, const Program &program, const LoopPlan &plan);
 void emitLoops(KernelBuilder &k, const Program &program, const Box &box,
                const Destination &destination);
 
+/// The running values of a reduction, `before` and `after` a step that overlaps
+/// the one before it, so that only its last `count` lanes are new.
+mlir::Value takeLastLanes(VectorBuilder &e, mlir::Value before,
+                          mlir::Value after, int64_t count);
+
+/// Combines lanes until the first `count` hold all of them.
+mlir::Value
+foldLanes(VectorBuilder &e, mlir::Value vector, int64_t count,
+          llvm::function_ref<mlir::Value(mlir::Value, mlir::Value)> combine);
+
 } // namespace tosac::kernel
 
 #endif // TOSAC_LIB_KERNELS_EMIT_LOOPS_H

@@ -38,14 +38,23 @@ static const Expr *findReducedOperand(const Program &program,
              : operand;
 }
 
-/// The loads that would go lane by lane if the lanes ran along `loop`.
-static int64_t countLaneLoads(const Program &program, int loop) {
+int64_t countLaneLoads(ArrayRef<const Expr *> nodes, int loop) {
   auto moves = [&](const Expr *node) { return node->strideAlong(loop) != 0; };
-  return llvm::count_if(program.nodes(), [&](const Expr *node) {
+  return llvm::count_if(nodes, [&](const Expr *node) {
     return node->kind == Kind::Load &&
            ((moves(node) && node->strideAlong(loop) != 1) ||
             llvm::any_of(postOrder(node->operands), moves));
   });
+}
+
+int64_t countRegistersOfLanes(const Machine &machine, int64_t cost) {
+  if (machine.preferSize || cost > kMaxCostForTwoRegisters)
+    return 1;
+  return cost > 4 ? 2 : 4;
+}
+
+int64_t estimateWork(const Program &program, int64_t points) {
+  return points * (program.cost() + 2) * kWorkPerStep;
 }
 
 static Lanes chooseLanes(const Machine &machine, const Program &program,
@@ -58,10 +67,7 @@ static Lanes chooseLanes(const Machine &machine, const Program &program,
   }
   // More lanes hide a reduction's latency and narrow better, but redo more in
   // the overlapping last step.
-  int64_t cost = program.cost();
-  int64_t registers = machine.preferSize || cost > kMaxCostForTwoRegisters ? 1
-                      : cost > 4                                           ? 2
-                                                                           : 4;
+  int64_t registers = countRegistersOfLanes(machine, program.cost());
   auto time = [&](int64_t width) {
     return ceilDiv(extent, width) * (4 * width + machine.lanes());
   };
@@ -89,8 +95,8 @@ LoopPlan planLoops(const Machine &machine, const Program &program,
   if (const Expr *operand = findReducedOperand(program, plan)) {
     int loop = plan.reductionLoops.front();
     if (plan.parallelLoops.empty() ||
-        countLaneLoads(program, loop) <
-            countLaneLoads(program, plan.vectorLoop)) {
+        countLaneLoads(program.nodes(), loop) <
+            countLaneLoads(program.nodes(), plan.vectorLoop)) {
       plan.vectorLoop = loop;
       plan.reducedOperand = operand;
     }
@@ -108,8 +114,8 @@ LoopPlan planLoops(const Machine &machine, const Program &program) {
                                     std::mem_fn(&Program::Output::form)));
   // A failed check returns a status, which only the calling thread can do.
   if (program.checks.empty())
-    plan.tasks = machine.tasksFor(llvm::product_of(program.extents) *
-                                  (program.cost() + 2) * kWorkPerStep);
+    plan.tasks = machine.tasksFor(
+        estimateWork(program, llvm::product_of(program.extents)));
   return plan;
 }
 

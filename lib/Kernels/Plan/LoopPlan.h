@@ -32,6 +32,16 @@ LoopPlan planLoops(const Machine &machine, const Program &program,
                    llvm::ArrayRef<int64_t> extents,
                    llvm::ArrayRef<Form> outputs);
 
+/// The loads that would go lane by lane if the lanes ran along `loop`.
+int64_t countLaneLoads(llvm::ArrayRef<const Expr *> nodes, int loop);
+
+/// The most registers of lanes that a loop should take at once, if one register
+/// takes `cost` instructions.
+int64_t countRegistersOfLanes(const Machine &machine, int64_t cost);
+
+/// The multiply-adds that take as long as `points` of `program`.
+int64_t estimateWork(const Program &program, int64_t points);
+
 llvm::raw_ostream &operator<<(llvm::raw_ostream &os, const LoopPlan &plan);
 
 } // namespace tosac::kernel
