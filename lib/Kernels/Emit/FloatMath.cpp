@@ -47,49 +47,51 @@ private:
       sum = e.multiplyAdd(sum, x, real(coefficient));
     return sum;
   }
-  Value powerOfTwo(Value exponent) {
-    Value biased = e.add(exponent, e.integer(exponent.getType(), 127));
-    return e.bitcast(
-        e.make<arith::ShLIOp>(biased, e.integer(exponent.getType(), 23)),
-        e.getF32Type());
+  /// Moves the low bits of `x` to where a float has its exponent.
+  Value toExponent(Value x) {
+    return e.make<arith::ShLIOp>(x, e.integer(x.getType(), 23));
   }
-  /// e^x = fraction * 2^exponent.
-  std::pair<Value, Value> splitExp(Value x);
+  Value multiplyByBits(Value x, Value bits) {
+    return multiply(x, e.bitcast(bits, e.getF32Type()));
+  }
+  /// e^x = fraction * 2^exponent. The second has `exponent + bias` in its low
+  /// ten bits.
+  std::pair<Value, Value> splitExp(Value x, int bias);
   /// e^x where that is a normal number.
   Value normalExp(Value x) {
-    auto [fraction, exponent] = splitExp(x);
-    return multiply(fraction, powerOfTwo(exponent));
+    auto [fraction, exponent] = splitExp(x, kBias);
+    return multiplyByBits(fraction, toExponent(exponent));
   }
 
+  static constexpr int kBias = 127;
   VectorBuilder &e;
   Type type;
 };
 
 } // namespace
 
-std::pair<Value, Value> FloatMath::splitExp(Value x) {
+std::pair<Value, Value> FloatMath::splitExp(Value x, int bias) {
   // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
   constexpr double kRounder = 0x1.8p23, kLn2High = 0x1.62e4p-1;
-  Value shifted = e.multiplyAdd(x, real(std::numbers::log2e), real(kRounder));
-  Value n = e.subtract(shifted, real(kRounder));
+  Value shifted = e.multiplyAdd(x, real(std::numbers::log2e), real(kRounder + bias));
+  Value n = e.subtract(shifted, real(kRounder + bias));
   // The high part of ln 2 has few bits, so its product with n is exact.
   Value rest = e.multiplyAdd(n, real(-kLn2High), x);
   rest = e.multiplyAdd(n, real(kLn2High - std::numbers::ln2), rest);
   Value fraction = polynomial(rest, {1, 1, 0.5, 0.166665734, 0.0416665502,
                                      0.00836376702, 0.00139269181});
-  Value bits = e.bitcast(shifted, e.getI32Type());
-  return {fraction,
-          e.subtract(bits, e.integer(bits.getType(), llvm::bit_cast<int32_t>(
-                                                         float(kRounder))))};
+  return {fraction, e.bitcast(shifted, e.getI32Type())};
 }
 
 Value FloatMath::exp(Value x) {
-  // Past these bounds the result is 0 or infinite. Two factors reach both.
-  auto [fraction, exponent] = splitExp(atMost(atLeast(x, -104), 89));
-  Value half =
-      e.make<arith::ShRSIOp>(exponent, e.integer(exponent.getType(), 1));
-  Value partial = multiply(fraction, powerOfTwo(half));
-  return multiply(partial, powerOfTwo(e.subtract(exponent, half)));
+  // Past these bounds the result is 0 or infinite. Two factors reach both. At
+  // the lower they are exactly 0, so a masked score causes no underflow, which
+  // is slow on x86.
+  auto [fraction, exponent] = splitExp(atMost(atLeast(x, -176), 89), 2 * kBias);
+  Value half = toExponent(
+      e.make<arith::ShRUIOp>(exponent, e.integer(exponent.getType(), 1)));
+  return multiplyByBits(multiplyByBits(fraction, half),
+                        e.subtract(toExponent(exponent), half));
 }
 
 Value FloatMath::tanh(Value x) {
@@ -124,8 +126,14 @@ Value FloatMath::erf(Value x) {
 static Value emitBound(VectorBuilder &e, Operation *prototype, Value x,
                        Value bound) {
   APFloat value(0.0);
-  if (!matchPattern(bound, m_ConstantFloat(&value)) || value.isNaN())
-    return nullptr;
+  if (!matchPattern(bound, m_ConstantFloat(&value)) || value.isNaN()) {
+    constexpr auto kEqualZeros = arith::FastMathFlags::nsz;
+    if (isa<arith::MaximumFOp>(prototype))
+      return e.make<arith::MaximumFOp>(x, bound, kEqualZeros);
+    return isa<arith::MinimumFOp>(prototype)
+               ? e.make<arith::MinimumFOp>(x, bound, kEqualZeros)
+               : nullptr;
+  }
   bool isLower = isa<arith::MaximumFOp, arith::MaxNumFOp>(prototype);
   bool keepsNaN = isa<arith::MaximumFOp, arith::MinimumFOp>(prototype);
   // A comparison with NaN is false, which selects the second choice.
@@ -134,6 +142,23 @@ static Value emitBound(VectorBuilder &e, Operation *prototype, Value x,
                                              : arith::CmpFPredicate::OLT,
                                      first, second);
   return e.make<arith::SelectOp>(wins, first, second);
+}
+
+/// Exporters compare in f64 with numbers that an f32 holds as well.
+static Value emitNarrowComparison(VectorBuilder &e, arith::CmpFOp prototype,
+                                  Value x, Value other) {
+  auto widening = x.getDefiningOp<arith::ExtFOp>();
+  APFloat number(0.0);
+  if (!widening || !getElementTypeOrSelf(widening.getIn()).isF32() ||
+      !matchPattern(other, m_ConstantFloat(&number)))
+    return nullptr;
+  bool isInexact = false;
+  number.convert(APFloat::IEEEsingle(), APFloat::rmTowardZero, &isInexact);
+  Value narrow = widening.getIn();
+  return isInexact ? nullptr
+                   : e.make<arith::CmpFOp>(
+                         prototype.getPredicate(), narrow,
+                         e.real(narrow.getType(), number.convertToDouble()));
 }
 
 /// Exporters write squares and cubes as powers. Each product adds half a unit
@@ -158,6 +183,8 @@ Value emitFloatMath(VectorBuilder &e, Operation *prototype,
   if (isa<arith::MaximumFOp, arith::MinimumFOp, arith::MaxNumFOp,
           arith::MinNumFOp>(prototype))
     return emitBound(e, prototype, x, operands[1]);
+  if (auto comparison = dyn_cast<arith::CmpFOp>(prototype))
+    return emitNarrowComparison(e, comparison, x, operands[1]);
   if (isa<math::PowFOp, math::FPowIOp>(prototype))
     return emitSmallPower(e, x, operands[1]);
   if (!getElementTypeOrSelf(x).isF32())
