@@ -40,6 +40,12 @@ public:
       if (auto constant = dyn_cast<tosa::ConstOp>(op))
         if (std::optional<Constant> value = getConstant(constant))
           budget += passesOverWeights * countStoredElements(*value);
+    for (Operation *op : ops)
+      if (llvm::all_of(op->getOperands(), [&](Value operand) {
+            return readsNoInput.contains(operand.getDefiningOp()) ||
+                   getConstant(operand);
+          }))
+        readsNoInput.insert(op);
     SmallVector<Operation *> foldedOps;
     for (Operation *op : ops)
       if (fold(op))
@@ -56,11 +62,19 @@ private:
   /// model's, so its time and memory stay in proportion to the file.
   static constexpr int64_t passesOverWeights = 16;
   int64_t budget = 1 << 24;
+  /// A result that grows more is still computed, in case its users make it
+  /// small again, as a gather does with its indices. This bounds each of those,
+  /// and all together.
+  static constexpr int64_t largestGrown = 1 << 22;
+  int64_t budgetForGrown = 1 << 26;
 
   struct Folded {
     Constant value;
     size_t usesLeft;
+    /// If it has grown too much to be stored, the elements that it came from.
+    std::optional<int64_t> grownFrom;
   };
+  DenseSet<Operation *> readsNoInput, grown;
   DenseMap<Value, Folded> folded;
 
   std::optional<Constant> lookup(Value value) const {
@@ -83,27 +97,48 @@ private:
       if (!value)
         return false;
       operands.push_back(*value);
-      stored += countStoredElements(operands.back());
+      auto found = folded.find(operand);
+      stored += found != folded.end() && found->second.grownFrom
+                    ? *found->second.grownFrom
+                    : countStoredElements(operands.back());
     }
+    int64_t allowed =
+        std::min(budget, std::max(smallResult, maxGrowth * stored));
+    auto hasGrown = [&](Value x) { return grown.contains(x.getDefiningOp()); };
+    bool mayGrow = llvm::any_of(op->getOperands(), hasGrown) ||
+                   llvm::all_of(op->getUsers(), [&](Operation *user) {
+                     return readsNoInput.contains(user);
+                   });
     Evaluation evaluation{
         op, operands, type,
-        std::min(budget, std::max(smallResult, maxGrowth * stored))};
+        std::max(allowed,
+                 mayGrow ? std::min(largestGrown, budgetForGrown) : 0)};
     std::optional<Constant> result = evaluateLayout(evaluation);
     if (!result)
       result = evaluateElementwise(evaluation);
     if (!result)
       result = evaluateReduction(evaluation);
     if (!result)
+      result = evaluateSums(evaluation);
+    if (!result)
       return false;
 
-    if (!isa<tosa::IdentityOp, tosa::ReshapeOp>(op))
-      budget -= countStoredElements(*result);
+    int64_t size = countStoredElements(*result);
+    bool isView = isa<tosa::IdentityOp, tosa::ReshapeOp>(op);
+    bool isGrown = isView ? hasGrown(op->getOperand(0)) : size > allowed;
+    if (!isView)
+      (isGrown ? budgetForGrown : budget) -= size;
+    // An op that has grown may stay, and then needs its operands.
     for (Value operand : op->getOperands())
-      if (auto found = folded.find(operand);
-          found != folded.end() && --found->second.usesLeft == 0)
+      if (auto found = folded.find(operand); found != folded.end() &&
+                                             (!isGrown || hasGrown(operand)) &&
+                                             --found->second.usesLeft == 0)
         folded.erase(found);
+    if (isGrown)
+      grown.insert(op);
     folded.try_emplace(op->getResult(0),
-                       Folded{*result, op->getResult(0).getNumUses()});
+                       Folded{*result, op->getResult(0).getNumUses(),
+                              isGrown ? std::optional(stored) : std::nullopt});
     return true;
   }
 
@@ -111,6 +146,8 @@ private:
   void replace(Operation *op) {
     Value result = op->getResult(0);
     if (!result.use_empty()) {
+      if (grown.contains(op))
+        return;
       OpBuilder builder(op);
       result.replaceAllUsesWith(
           createConstant(builder, op->getLoc(), folded.at(result).value));

@@ -91,11 +91,12 @@ def InferShapesPass : Pass<"tosac-infer-shapes", "mlir::ModuleOp"> {
 def FoldConstantsPass : Pass<"tosac-fold-constants", "mlir::ModuleOp"> {
   let summary = "Evaluate the ops whose operands are all constant";
   let description = [{
-    Covers data movement, elementwise ops and reductions, on dense and
-    `dense_resource` data. Integers follow the specification bit for bit; floats
-    are computed in f64 and rounded once. An op stays if the specification
-    leaves its result unpredictable, or if the result is much larger than its
-    operands. Only the ends of a chain become attributes.
+    Covers data movement, elementwise ops, reductions, matmuls and resizes, on
+    dense and `dense_resource` data. Integers follow the specification bit for
+    bit; floats are computed in f64 and rounded once. An op stays if the
+    specification leaves its result unpredictable, or if the result is much
+    larger than its operands and is needed at run time. Only the ends of a
+    chain become attributes.
   }];
   let dependentDialects = ["mlir::tosa::TosaDialect"];
 }

@@ -3,6 +3,7 @@ tosac_add_library(Tosa
     ElementwiseRules.cpp
     EvaluateElementwise.cpp
     EvaluateLayout.cpp
+    EvaluateSums.cpp
     Layer.cpp
     LayoutRules.cpp
     Rule.cpp

@@ -45,6 +45,7 @@ struct Evaluation {
 std::optional<Constant> evaluateElementwise(const Evaluation &evaluation);
 std::optional<Constant> evaluateReduction(const Evaluation &evaluation);
 std::optional<Constant> evaluateLayout(const Evaluation &evaluation);
+std::optional<Constant> evaluateSums(const Evaluation &evaluation);
 
 } // namespace tosac
 

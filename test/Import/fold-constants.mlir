@@ -55,3 +55,20 @@ func.func @large_only_as_a_splat() -> (!big, !big) {
   %1 = tosa.tile %mixed, %many : (tensor<2xi8>, !tosa.shape<1>) -> !big
   return %0, %1 : !big, !big
 }
+
+// -----
+
+// A large value is not stored for a user that cannot make it small again.
+// CHECK-LABEL: @large_at_the_end
+// CHECK: dense<[-1, -2]> : tensor<2xi32>
+// CHECK-NEXT: tosa.tile
+// CHECK-NEXT: tosa.abs
+!big = tensor<200000xi32>
+func.func @large_at_the_end() -> !big {
+  %many = tosa.const_shape {values = dense<100000> : tensor<1xindex>} : () -> !tosa.shape<1>
+  %pair = "tosa.const"() <{values = dense<[0, 1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+  %0 = tosa.bitwise_not %pair : (tensor<2xi32>) -> tensor<2xi32>
+  %1 = tosa.tile %0, %many : (tensor<2xi32>, !tosa.shape<1>) -> !big
+  %2 = tosa.abs %1 : (!big) -> !big
+  return %2 : !big
+}

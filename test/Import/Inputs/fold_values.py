@@ -7,6 +7,7 @@ them with the results of Arm's reference model.
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -142,9 +143,28 @@ def boolean_and_layout_ops():
     yield g.op("gather", [ints("i16"), ints("i32", (3, 7), 0, 3)], (3, 7, 5), "i16")
 
 
+def weighted_sums():
+    def positive(shape):
+        return g.constant(g.rng.uniform(1, 2, shape), "f32")
+
+    for dtype, wide, zeros in (("i8", "i32", (7, -3)), ("f32", "f32", (0, 0))):
+        make = positive if dtype == "f32" else partial(ints, dtype)
+        operands = [make(SHAPE), make((3, 5, 2)), *(g.constant(zero, dtype) for zero in zeros)]
+        yield g.op("matmul", operands, (3, 4, 2), wide)
+        operands = [make((2, 3, 4, 2)), *map(g.extents, ((4, 2, 8, 3), (-1, -3), (1, 3)))]
+        for mode, result in (("BILINEAR", wide), ("NEAREST_NEIGHBOR", dtype)):
+            yield g.op("resize", operands, (2, 6, 11, 2), result, mode=f"#tosa.resize_mode<{mode}>")
+
+
+def large_on_the_way():
+    table = g.elementwise("add", ints("i32", (300, 1), -99, 99), ints("i32", (1, 400), -99, 99))
+    return g.reduce("max", g.reshape(g.elementwise("abs", table), (30, 4000)), 1)
+
+
 def main():
     folder = Path(sys.argv[1]).resolve()
     g.outputs += [*integer_ops(), *rescales(), *float_ops(), *boolean_and_layout_ops()]
+    g.outputs += [*weighted_sums(), large_on_the_way()]
     _, names = write_case([g], folder)
 
     compiler = ["tosa-compile", "model.mlir", "--config=reference"]
