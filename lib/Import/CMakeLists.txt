@@ -4,9 +4,10 @@ tosac_add_library(Import
     CutModel.cpp
     FoldConstants.cpp
     InferShapes.cpp
+    KeepWeights.cpp
     RecordSignature.cpp
     RemoveNoOps.cpp
     SelectEntry.cpp
     TflitePasses.cpp
     VerifyImport.cpp
-  LINK TosacFormats TosacTosa TosacSupport)
+  LINK TosacFormats TosacTarget TosacTosa TosacSupport)

@@ -1,3 +1,4 @@
+#include "lib/Import/KeepWeights.h"
 #include "lib/Import/Passes.h"
 #include "lib/Tosa/Evaluate.h"
 #include "lib/Tosa/TosaBuilder.h"
@@ -14,17 +15,6 @@ using namespace tosac;
 
 static int64_t countStoredElements(const Constant &constant) {
   return constant.isSplat() ? 1 : constant.size();
-}
-
-/// A kernel widens such weights in its registers, so they can stay narrow.
-static bool widensForDotProduct(Operation *op) {
-  if (!isa<tosa::CastOp>(op) ||
-      !getScalarType(op->getOperand(0)).isInteger(8) ||
-      !isa<FloatType>(getScalarType(op->getResult(0))))
-    return false;
-  auto product =
-      dyn_cast_if_present<tosa::MulOp>(getOnlyUser(op->getResult(0)));
-  return product && isa_and_present<tosa::ReduceSumOp>(getOnlyUser(product));
 }
 
 namespace {
@@ -84,7 +74,7 @@ private:
 
   bool fold(Operation *op) {
     if (op->getNumOperands() == 0 || op->getNumResults() != 1 ||
-        widensForDotProduct(op))
+        keepsWeightsAsStored(op))
       return false;
     auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
     if (!type || !type.hasStaticShape())

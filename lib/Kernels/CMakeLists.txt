@@ -21,6 +21,7 @@ tosac_add_library(Kernels
     Fusion/Contraction.cpp
     Fusion/FindContractions.cpp
     Fusion/Fuser.cpp
+    Fusion/MatchFilters.cpp
     Fusion/Nest.cpp
     GenerateKernels.cpp
     Isa/ByteTable.cpp
@@ -32,6 +33,8 @@ tosac_add_library(Kernels
     Layers/Depthwise.cpp
     Layers/Epilogue.cpp
     Layers/LayerEmitter.cpp
+    Layers/MatrixVector.cpp
+    Layers/PanelReader.cpp
     Layers/Stager.cpp
     Layers/Tile.cpp
     Layers/Winograd.cpp
@@ -43,6 +46,7 @@ tosac_add_library(Kernels
     Plan/LoopPlan.cpp
     Plan/PlanDepthwise.cpp
     Plan/PlanDirect.cpp
+    Plan/PlanWeights.cpp
     Plan/PlanWinograd.cpp
     Plan/TileShape.cpp
     Rows/FindRowGroups.cpp
@@ -51,7 +55,9 @@ tosac_add_library(Kernels
     Rows/RowGroup.cpp
     Rows/RowKernel.cpp
     Rows/RowPlan.cpp
+    Weights/Coding.cpp
     Weights/Filters.cpp
+    Weights/Formula.cpp
     Weights/Packing.cpp
     Weights/WeightStore.cpp
   LINK TosacLowering TosacSupport TosacTarget)

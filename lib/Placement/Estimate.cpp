@@ -3,6 +3,7 @@
 #include "lib/Placement/Trace.h"
 #include "lib/Target/Cost/Groups.h"
 #include "lib/Target/Cost/Roofline.h"
+#include "lib/Tosa/DerivedWeights.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -132,10 +133,16 @@ int64_t countWeightBytes(const Placement &placement, const Profile &profile,
   DenseSet<Value> seen;
   int64_t bytes = 0;
   for (const PlacedOp &placed : placement.ops)
-    for (Value operand : placed.op->getOperands())
-      if (Operation *source = operand.getDefiningOp();
-          source && isCompileTimeOp(source) && seen.insert(operand).second)
-        bytes += roofline.getStoredBytes(operand, getUnitOf(placed, profile));
+    for (Value operand : placed.op->getOperands()) {
+      Operation *source = operand.getDefiningOp();
+      if (!source || (!isCompileTimeOp(source) && !derivesWeights(source)))
+        continue;
+      for (Value stored : isCompileTimeOp(source)
+                              ? SmallVector<Value>{operand}
+                              : findSourceConstants(operand))
+        if (seen.insert(stored).second)
+          bytes += roofline.getStoredBytes(stored, getUnitOf(placed, profile));
+    }
   return bytes;
 }
 

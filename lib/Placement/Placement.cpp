@@ -4,6 +4,7 @@
 #include "lib/Placement/Trace.h"
 #include "lib/Target/Cost/Groups.h"
 #include "lib/Target/Legality/Operators.h"
+#include "lib/Tosa/DerivedWeights.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "llvm/ADT/StringExtras.h"
@@ -84,7 +85,8 @@ Placement getPlacement(ModuleOp module, const Profile &profile) {
   Placement placement{.module = module};
   SymbolTable symbols(module);
   auto add = [&](Operation *op) -> PlacedOp * {
-    if (isCompileTimeOp(op) || op->hasTrait<OpTrait::IsTerminator>())
+    if (isCompileTimeOp(op) || op->hasTrait<OpTrait::IsTerminator>() ||
+        derivesWeights(op))
       return nullptr;
     return &placement.ops.emplace_back(PlacedOp{.op = op});
   };

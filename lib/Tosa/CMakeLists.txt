@@ -1,5 +1,6 @@
 tosac_add_library(Tosa
   SOURCES
+    DerivedWeights.cpp
     ElementwiseRules.cpp
     EvaluateElementwise.cpp
     EvaluateLayout.cpp

@@ -133,7 +133,7 @@ func.func @shared_value(%x: tensor<4x40xf32>) -> tensor<4x40xf32> {
 // CHECK-LABEL: func.func @other_types
 // CHECK-NOT: kernel.launch
 // CHECK: linalg.generic
-func.func @other_types(%x: tensor<8xf16>) -> tensor<8xf16> {
-  %y = tosa.abs %x : (tensor<8xf16>) -> tensor<8xf16>
-  return %y : tensor<8xf16>
+func.func @other_types(%x: tensor<8xf16>) -> tensor<8xf8E5M2> {
+  %y = tosa.cast %x : (tensor<8xf16>) -> tensor<8xf8E5M2>
+  return %y : tensor<8xf8E5M2>
 }

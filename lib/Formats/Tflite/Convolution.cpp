@@ -238,35 +238,6 @@ static Value translateTransposeConv(Layer &layer) {
       {0, 0, 0, 0}, shape);
 }
 
-/// With few rows, reading the weights takes most of the time. As a product and
-/// a sum they stay bytes, which the kernel widens in its registers. Null if the
-/// layer is not of that kind.
-static Value multiplyByByteWeights(Builder &b, Value rows,
-                                   const Tensor &weights, Value bias) {
-  constexpr int64_t maxRows = 8, maxProducts = 1 << 28;
-  int64_t count = getExtents(rows).front(), width = weights.getShape()[0];
-  int64_t size = countElements(weights.getShape());
-  if (!getScalarType(rows).isF32() || !weights.storage.isInteger(8) ||
-      weights.is(fb::TensorType::UINT8) || weights.block != 0 ||
-      weights.scales.empty() ||
-      (weights.scales.size() > 1 && weights.axis != 0) ||
-      llvm::any_of(weights.zeroPoints,
-                   [](int64_t zero) { return zero != 0; }) ||
-      size <= b.foldLimit)
-    return {};
-  b.wantsShapes |= count == openExtent;
-  if (count == openExtent || count > maxRows || count * size > maxProducts)
-    return {};
-  Value columns = b.expandTo(b.transpose(weights.value, {1, 0}), 3);
-  rows = b.reshape(rows, {count, weights.getShape()[1], 1});
-  Value sums = b.reduce<tosa::ReduceSumOp>(
-      b.mul(rows, b.cast(columns, b.getF32Type())), 1);
-  SmallVector<double> scales(weights.scales.begin(), weights.scales.end());
-  sums = b.mul(sums, b.floats(scales.size(), scales));
-  return b.reshape(bias ? b.add(sums, b.reshape(bias, width)) : sums,
-                   {count, 1, 1, width});
-}
-
 /// A 1x1 convolution with one row to each image, which every unit takes.
 static Value convolveRows(Builder &b, const Tensor &rows, const Tensor &weights,
                           Value bias) {
@@ -275,8 +246,6 @@ static Value convolveRows(Builder &b, const Tensor &rows, const Tensor &weights,
   if (count != openExtent)
     count /= shape[1];
   Value x = b.reshape(rows.value, {count, 1, 1, shape[1]});
-  if (Value sums = multiplyByByteWeights(b, x, weights, bias))
-    return sums;
   Filter filter(b, rows, weights, bias, shape[0]);
   filter.weights = b.reshape(filter.weights, {shape[0], 1, 1, shape[1]});
   return filter.apply<tosa::Conv2DOp>(

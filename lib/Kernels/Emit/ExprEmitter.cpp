@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -181,12 +182,19 @@ Value ExprEmitter::emitOpaque(const Expr &node) {
                 llvm::map_to_vector(prototype->getOperandTypes(), inRegisters));
   if (isa<arith::IndexCastOp, arith::IndexCastUIOp>(prototype))
     return k.convert(x[0], node.type);
+  Type result = inRegisters(prototype->getResult(0).getType());
+  // A function of narrow floats is that of f32, rounded once.
+  if (isa<math::MathDialect>(prototype->getDialect()) &&
+      (result.isF16() || result.isBF16())) {
+    for (Value &operand : x)
+      if (getElementTypeOrSelf(operand) == result)
+        operand = k.convert(operand, k.getF32Type());
+    result = k.getF32Type();
+  }
   if (Value value = emitFloatMath(k, prototype, x))
     return value;
-  OperationState state(
-      k.getLoc(), prototype->getName(), x,
-      k.shapedLike(x[0], inRegisters(prototype->getResult(0).getType())),
-      prototype->getAttrs());
+  OperationState state(k.getLoc(), prototype->getName(), x,
+                       k.shapedLike(x[0], result), prototype->getAttrs());
   return k.OpBuilder::create(state)->getResult(0);
 }
 

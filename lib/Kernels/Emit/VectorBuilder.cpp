@@ -156,6 +156,10 @@ Value VectorBuilder::convert(Value value, Type element) {
   Type from = getElementTypeOrSelf(value), to = shapedLike(value, element);
   if (from == element)
     return value;
+  if (holdsFloats(from))
+    return from.getIntOrFloatBitWidth() < element.getIntOrFloatBitWidth()
+               ? createOrFold<arith::ExtFOp>(to, value)
+               : make<arith::TruncFOp>(to, value);
   if (holdsFloats(element))
     return make<arith::SIToFPOp>(to, value);
   if (from.getIntOrFloatBitWidth() > element.getIntOrFloatBitWidth())
@@ -268,8 +272,8 @@ void VectorBuilder::copy(Pointer to, Pointer from, int64_t count) {
                          /*isVolatile=*/false);
 }
 
-void VectorBuilder::prefetch(Pointer pointer) {
-  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0, /*hint=*/3,
+void VectorBuilder::prefetch(Pointer pointer, int level) {
+  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0, /*hint=*/4 - level,
                          /*cache=*/1);
 }
 

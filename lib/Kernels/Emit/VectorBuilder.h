@@ -76,7 +76,7 @@ public:
   static mlir::VectorType vectorOf(int64_t count, mlir::Type element) {
     return mlir::VectorType::get(count, element);
   }
-  /// Converts a signed integer to another width or to a float.
+  /// Converts a signed integer or a float to another width, or to a float.
   mlir::Value convert(mlir::Value value, mlir::Type element);
   /// Repeats a scalar; leaves a vector alone.
   mlir::Value broadcast(mlir::Value value, int64_t count);
@@ -100,7 +100,8 @@ public:
   void store(Pointer pointer, mlir::Value vector, Lanes lanes);
   /// The two must not overlap.
   void copy(Pointer to, Pointer from, int64_t count);
-  void prefetch(Pointer pointer);
+  /// Fetches a line into the cache of this level.
+  void prefetch(Pointer pointer, int level = 1);
 
   using LoopBody = llvm::function_ref<Values(Index, mlir::ValueRange)>;
   /// Runs `body` from `begin` up to `end`, which must be at least once.

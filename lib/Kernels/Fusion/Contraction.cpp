@@ -1,6 +1,7 @@
 #include "lib/Kernels/Fusion/Contraction.h"
 
 #include "lib/Dialect/Attributes.h"
+#include "lib/Kernels/Fusion/MatchFilters.h"
 #include "lib/Kernels/Fusion/Nest.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -187,6 +188,12 @@ std::optional<Contraction> Contraction::match(Operation *op) {
     c.constant = getConstant(skipReshapes(c.weights));
   isMatmul ? readMatmul(c) : readConvolution(c);
   simplifyWindows(c);
+  if (c.isFloat && !(isMatmul && c.batch > 1))
+    c.floats = matchFilters(c.weights, c.outChannels, c.isChannelLast);
+  if (c.floats) {
+    c.constant = c.floats->formula.codes.constant;
+    c.coding = Coding::choose(*c.floats);
+  }
   Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) * c.pixelSize();
   if (c.y.input < 1 || c.x.input < 1 ||
       (!isMatmul && staged > kMaxStagedWindow))

@@ -2,7 +2,7 @@
 #define TOSAC_LIB_KERNELS_FUSION_CONTRACTION_H
 
 #include "lib/Kernels/Expr/Expr.h"
-#include "lib/Kernels/Weights/Filters.h"
+#include "lib/Kernels/Weights/Coding.h"
 
 #include <string>
 
@@ -59,7 +59,9 @@ struct Contraction {
   }
   /// Needs a `constant`.
   Filters filters() const {
-    return {*constant, outChannels, isChannelLast, weightZeroPoint};
+    return floats ? *floats
+                  : Filters::dense(*constant, outChannels, isChannelLast,
+                                   weightZeroPoint);
   }
   std::string describe() const;
 
@@ -84,7 +86,11 @@ struct Contraction {
   int64_t padValue = 0;
   int64_t inputZeroPoint = 0, weightZeroPoint = 0;
   /// Absent if the weights come at run time, differ by batch or are words.
+  /// For floats it may be only their codes, in any order: read `filters()`.
   std::optional<Constant> constant;
+  /// Known float weights, and the narrower form in which they can be stored.
+  std::optional<Filters> floats;
+  std::optional<Coding> coding;
   /// Whether `weights` has the output channel as its last axis, not its first.
   bool isChannelLast = false;
   /// For each output channel, if the weights are known integers.

@@ -1,6 +1,7 @@
 #include "lib/Kernels/Fusion/FindContractions.h"
 
 #include "lib/Dialect/Attributes.h"
+#include "lib/Kernels/Fusion/Nest.h"
 #include "lib/Lowering/Emitter.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -104,7 +105,7 @@ static Value widenToF32(lowering::Emitter &b, Value narrow) {
       source.getDefiningOp()))
     source = source.getDefiningOp()->getOperand(0);
   std::optional<Constant> constant = getConstant(source);
-  if (!constant)
+  if (!constant || isKernelTensor(narrow.getType()))
     return b.convertElements(narrow, b.getF32Type());
   std::vector<double> values(constant->isSplat() ? 1 : constant->size());
   for (auto [index, value] : llvm::enumerate(values))

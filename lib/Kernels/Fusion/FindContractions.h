@@ -12,7 +12,7 @@ namespace tosac::kernel {
 void foldDepthIntoChannels(mlir::Block &block);
 
 /// Gives the convolutions and matmuls of `block` f32 operands in place of
-/// narrower floats, which kernels do not read. Constants grow to match.
+/// narrower floats, which kernels do not multiply. Only fp8 constants grow.
 void widenFloatOperands(mlir::Block &block);
 
 /// The contractions of `block` that kernels can run, in order. A convolution

@@ -15,7 +15,8 @@ static constexpr size_t kMaxBodyOps = 256;
 static constexpr int kMaxCaptureDepth = 6;
 
 static bool isKernelScalar(Type type) {
-  return type.isF32() || type.isF64() || type.isIndex() ||
+  return isa<Float16Type, BFloat16Type, Float32Type, Float64Type, IndexType>(
+             type) ||
          (type.isSignlessInteger() && type.getIntOrFloatBitWidth() <= 64);
 }
 

@@ -1,6 +1,7 @@
 #include "lib/Kernels/Layers/Convolution.h"
 
 #include "lib/Kernels/Fusion/Nest.h"
+#include "lib/Kernels/Layers/PanelReader.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -14,6 +15,8 @@ Convolution::Convolution(KernelBuilder &k, const LayerPlan &plan,
                  plan.contraction().zeroPointCorrection(plan.inputOffset)) {
   if (plan.gatheredElements)
     gathered = k.scratch(plan.gatheredElements, dot.input);
+  if (plan.widensPanels)
+    widened = k.scratch(tile.columns * plan.packing.filterSize(), dot.weight);
   if (dot.hasForm(DotInstruction::Form::Tiles)) {
     unit.emplace(k, dot);
     tileSums = k.scratch(tile.rows * tile.columns, dot.sum);
@@ -213,8 +216,11 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
   if (unit)
     unit->acquire();
   forEachPanel(k, plan.packing.panels, [&](const Panel &panel) {
-    Pointer panelWeights = weights + panel.packedFirst * filterSize;
-    int64_t panelSize = panel.lanes.count * filterSize;
+    PanelReader reader(k, plan, weights, panel);
+    Pointer panelWeights =
+        plan.widensPanels ? reader.widenInto(widened) : reader.start;
+    auto readStep = [&](Index step) { return reader.read(step); };
+    bool isCoded = plan.packing.coding && !plan.widensPanels;
     auto emitTile = [&](Index number, Index pixel,
                         function_ref<Pointer(int64_t)> inputOf) {
       if (unit) {
@@ -229,11 +235,13 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
           llvm::map_to_vector(llvm::seq(tile.rows), inputOf);
       Values start = epilogue.start(panel, dot.lanes);
       Lookahead next =
-          Lookahead::share(plan.areWeightsFar, panelWeights + panelSize,
-                           panelSize, number, tilesInBand);
+          Lookahead::share(plan.areWeightsFar, reader.start + reader.size,
+                           reader.size, number, tilesInBand);
       epilogue.finish(
           imageStart + pixel, panel,
-          multiplyTile(k, plan, inputs, panelWeights, reduction, start, next));
+          multiplyTile(k, plan, inputs, panelWeights, reduction, start, next,
+                       isCoded ? function_ref<Values(Index)>(readStep)
+                               : nullptr));
     };
     if (plan.wrapsRows)
       return k.loop(

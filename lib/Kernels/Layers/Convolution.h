@@ -33,7 +33,7 @@ private:
   void multiplyBand(Index image, Index firstRow, Index rows, Pointer input,
                     Strides strides);
 
-  Pointer gathered;
+  Pointer gathered, widened;
   /// If the dot takes tiles: their registers, and where their sums are stored.
   std::optional<TileUnit> unit;
   Pointer tileSums;

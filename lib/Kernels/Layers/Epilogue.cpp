@@ -88,6 +88,8 @@ Values Epilogue::start(const Panel &panel, int64_t lanes) {
         for (int64_t lane = 0; lane < run.count; lane += lanes)
           registers.push_back(k.slice(vector, lane, lanes));
       });
+  // Codes of four bits come in pairs of registers, so one may have no channel.
+  registers.resize(panel.lanes.count / lanes, registers.back());
   return registers;
 }
 

@@ -2,6 +2,7 @@
 
 #include "lib/Kernels/Layers/Convolution.h"
 #include "lib/Kernels/Layers/Depthwise.h"
+#include "lib/Kernels/Layers/MatrixVector.h"
 #include "lib/Kernels/Layers/Winograd.h"
 
 using namespace mlir;
@@ -53,6 +54,8 @@ void emitChain(KernelBuilder &k, const ChainPlan &plan, WeightStore &store) {
   const LayerPlan &last = plan.layers.back();
   if (last.method == Method::Winograd)
     return emitWinograd(k, last, store, plan.tasks);
+  if (last.method == Method::MatrixVector)
+    return emitMatrixVector(k, last, store, plan.tasks);
   if (last.method == Method::Direct && plan.layers.size() == 1)
     return Convolution(k, last, store).emitBands(plan.tasks);
 

@@ -42,6 +42,7 @@ struct TileLoops {
   int64_t registers, stepsInRun, unrolledDots, alignment;
   Pointer ahead = {};
   int64_t aheadInStep = 0;
+  function_ref<Values(Index)> readStep = nullptr;
 };
 
 } // namespace
@@ -50,7 +51,8 @@ void TileLoops::emitStep(Index offset, Index step, Values &sums) {
   // Each operand is loaded just before its first use, and the shorter side is
   // the one that stays in registers.
   int64_t height = rows.size() / dot.rows;
-  Values inputs(height), filters(registers);
+  Values inputs(height),
+      filters = readStep ? readStep(step) : Values(registers);
   Pointer stepWeights = weights + step * (registers * dot.lanes * dot.depth);
   for (int64_t i = 0; i < height * registers; ++i) {
     int64_t row = height >= registers ? i / registers : i % height;
@@ -114,11 +116,10 @@ Lookahead Lookahead::share(bool areFar, Pointer next, int64_t count,
   return {next + number * part, part};
 }
 
-SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
-                                 ArrayRef<Pointer> rows, Pointer weights,
-                                 const Reduction &reduction,
-                                 ArrayRef<Value> start,
-                                 const Lookahead &lookahead) {
+SmallVector<Values>
+multiplyTile(KernelBuilder &k, const LayerPlan &plan, ArrayRef<Pointer> rows,
+             Pointer weights, const Reduction &reduction, ArrayRef<Value> start,
+             const Lookahead &lookahead, function_ref<Values(Index)> readStep) {
   // The last row stands in for those that a step has beyond the tile.
   const Dot &dot = plan.dot;
   SmallVector<Pointer> padded(rows);
@@ -138,6 +139,7 @@ SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
   int64_t steps = loops.stepsInRun;
   for (const Reduction::Loop &loop : reduction.loops)
     steps *= loop.count;
+  loops.readStep = readStep;
   loops.ahead = lookahead.first;
   loops.aheadInStep = ceilDiv(lookahead.count, steps);
   sums = loops.emit(reduction.loops, 0, 0, sums);

@@ -53,12 +53,13 @@ struct Lookahead {
 };
 
 /// The sums of a tile, as [row][register], each row starting from `start`.
-llvm::SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
-                                       llvm::ArrayRef<Pointer> rows,
-                                       Pointer weights,
-                                       const Reduction &reduction,
-                                       llvm::ArrayRef<mlir::Value> start,
-                                       const Lookahead &lookahead);
+/// `readStep`, if given, has the registers of each step in place of `weights`.
+llvm::SmallVector<Values>
+multiplyTile(KernelBuilder &k, const LayerPlan &plan,
+             llvm::ArrayRef<Pointer> rows, Pointer weights,
+             const Reduction &reduction, llvm::ArrayRef<mlir::Value> start,
+             const Lookahead &lookahead,
+             llvm::function_ref<Values(Index)> readStep = nullptr);
 
 /// Stores the sums of a tile, from 0, as [row][channel]. Its rows of inputs lie
 /// `stride` apart.

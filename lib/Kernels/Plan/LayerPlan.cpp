@@ -99,6 +99,8 @@ ChainPlan planChain(const Machine &machine, const Chain &chain) {
       special = planDepthwise(machine, *layer, link);
     else if (link == Link::Alone)
       special = planWinograd(machine, *layer, plan.tasks);
+    if (!special && link == Link::Alone)
+      special = planMatrixVector(machine, *layer, plan.tasks);
     plan.layers.push_back(
         special ? *special : planDirect(machine, *layer, link, plan.tasks));
   }
@@ -107,7 +109,8 @@ ChainPlan planChain(const Machine &machine, const Chain &chain) {
 }
 
 raw_ostream &operator<<(raw_ostream &os, const LayerPlan &plan) {
-  constexpr StringLiteral kMethods[] = {"direct", "depthwise", "winograd"};
+  constexpr StringLiteral kMethods[] = {"direct", "depthwise", "winograd",
+                                        "matrix-vector"};
   const Packing &packing = plan.packing;
   os << "method=" << kMethods[int(plan.method)] << " dot=" << plan.dot.name()
      << " sums=" << plan.dot.sum << " tile=" << plan.tile.rows << "x"
@@ -126,6 +129,12 @@ raw_ostream &operator<<(raw_ostream &os, const LayerPlan &plan) {
     os << " gathered=" << plan.gatheredElements << "x" << plan.dot.input;
   os << " weights=" << packing.size() << "x" << packing.element
      << " depth=" << packing.depth;
+  if (packing.coding && packing.coding->groups > 1)
+    os << " groups=" << packing.coding->groups;
+  if (packing.coding)
+    os << " widened=" << (plan.widensPanels ? "by-panel" : "in-registers");
+  if (plan.method == Method::MatrixVector)
+    os << " streams=" << plan.streams;
   if (!plan.contraction().constant)
     os << " packed-at-run-time";
   return os << (plan.areWeightsFar ? " prefetched" : "");

@@ -11,7 +11,7 @@
 
 namespace tosac::kernel {
 
-enum class Method { Direct, Depthwise, Winograd };
+enum class Method { Direct, Depthwise, Winograd, MatrixVector };
 
 /// A layer's place in its kernel.
 enum class Link {
@@ -57,6 +57,11 @@ struct LayerPlan {
   int64_t bands = 1;
   /// Whether the weights come from beyond the caches, and are fetched ahead.
   bool areWeightsFar = false;
+  /// Whether each panel of coded weights is widened once, into scratch memory,
+  /// and not by each tile.
+  bool widensPanels = false;
+  /// For a matrix-vector product: the parts of a panel that are read at once.
+  int64_t streams = 1;
   /// The dots in one turn of the inner loop, at most.
   int64_t unrolledDots = 1;
   /// For depthwise: whether there is no loop over the kernel's rows, and how
@@ -86,6 +91,17 @@ LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link);
 /// Nothing unless Winograd's F(2x2, 3x3) is allowed for the layer, and faster.
 std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
                                       int64_t tasks);
+
+/// Nothing unless the layer has so few pixels, and so many weights, that its
+/// time is that of reading them. `tasks` then becomes what that is worth.
+std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
+                                          int64_t &tasks);
+
+/// The tile for rows of `pixels`, if the layer's weights decide its width.
+std::optional<TileShape> findFixedTile(const Machine &machine,
+                                       const LayerPlan &plan, int64_t pixels);
+/// Has a direct plan store float weights as their codes, if they have any.
+void keepWeightsCoded(const Machine &machine, LayerPlan &plan);
 
 /// The step for a layer that is not depthwise.
 Dot chooseDenseDot(const Machine &machine, const Contraction &c);

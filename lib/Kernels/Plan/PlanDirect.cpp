@@ -49,11 +49,12 @@ static void chooseDirectTile(const Machine &machine, LayerPlan &plan,
       usesTiles ? std::pair(fitTileUnit(plan.dot, inLine), 0.0)
                 : chooseTile(machine, plan.dot, inLine, c.outChannels,
                              machine.cpu.tuning.tileRows);
-  plan.tile = inRow;
+  std::optional<TileShape> fixed = findFixedTile(machine, plan, inLine);
+  plan.tile = fixed.value_or(inRow);
   if (plan.flatLoop) {
     plan.width = plan.tile.rows;
     plan.height = ceilDiv(pixels, plan.width);
-  } else if (link == Link::Alone && !usesTiles) {
+  } else if (link == Link::Alone && !usesTiles && !fixed) {
     constexpr double kWrappingCost = 1.04;
     auto [wrapping, timeWrapping] =
         chooseTile(machine, plan.dot, pixels, c.outChannels,
@@ -74,9 +75,10 @@ static void chooseDirectBands(const Machine &machine, LayerPlan &plan,
   plan.areWeightsFar = c.constant && !machine.preferSize &&
                        weightBytes > cpu.l2Bytes / 8 &&
                        c.pixels() > cpu.tuning.narrowWeightPixels;
-  int64_t budget = weightBytes > cpu.l2Bytes / 2   ? cpu.l2Bytes / 2
-                   : weightBytes > cpu.l1Bytes / 2 ? cpu.l2Bytes / 8
-                                                   : cpu.l1Bytes / 2;
+  int64_t budget = weightBytes > cpu.l2Bytes / 2 ? cpu.l2Bytes / 2
+                   : weightBytes > cpu.l1Bytes / 2 || c.coding
+                       ? cpu.l2Bytes / 8
+                       : cpu.l1Bytes / 2;
   bool isTight = machine.savesMemory();
   if (isTight)
     budget =
@@ -154,6 +156,7 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
     plan.unrolledDots =
         std::min(plan.unrolledDots, plan.tile.rows * plan.tile.columns *
                                         c.inChannels / plan.dot.depth);
+  keepWeightsCoded(machine, plan);
   return plan;
 }
 

@@ -14,6 +14,9 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
       std::min(c.inChannels, c.outChannels) <
           machine.cpu.tuning.winogradChannels)
     return false;
+  // Transformed weights are f32, and 16 for each 9.
+  if (c.coding && c.outChannels * c.depth() > machine.cpu.tuning.wideWeights)
+    return false;
   // The error of a float output depends on its neighbours' inputs too.
   if (c.isFloat)
     return !c.localBound && c.filters().areBelow(0x1p60f);

@@ -55,16 +55,71 @@ static std::vector<Number> packPanel(const Filters &filters,
   return packed;
 }
 
+template <typename Code>
+static void scatterCodes(ArrayRef<int32_t> codes, int64_t offset, char *first,
+                         int64_t lanes) {
+  for (auto [step, code] : llvm::enumerate(codes)) {
+    auto stored = Code(code + offset);
+    std::memcpy(first + step * lanes * sizeof(Code), &stored, sizeof(Code));
+  }
+}
+
+/// Writes one lane of a group's codes, into bytes that started as zeros.
+static void packCodes(ArrayRef<int32_t> codes, const Packing &packing,
+                      int64_t lane, int64_t lanes, char *bytes) {
+  unsigned bits = packing.element.getIntOrFloatBitWidth();
+  if (bits == 16)
+    return scatterCodes<uint16_t>(codes, 0, bytes + 2 * lane, lanes);
+  if (bits == 8)
+    return scatterCodes<uint8_t>(codes, packing.offset, bytes + lane, lanes);
+  int64_t unit = packing.panels.unit, half = unit / 2;
+  char *first = bytes + lane / unit * half + lane % half;
+  unsigned shift = lane % unit < half ? 0 : 4;
+  for (auto [step, code] : llvm::enumerate(codes))
+    first[step * lanes / 2] |= char((code + packing.offset) << shift);
+}
+
+static void packCodedPanel(const Filters &filters, const Packing &packing,
+                           int64_t first, Lanes lanes, char *bytes) {
+  const Coding &coding = *packing.coding;
+  int64_t size = packing.bytesOfLanes(lanes.count),
+          groupSize = filters.size() / coding.groups;
+  std::fill_n(bytes, size, 0);
+  std::vector<int32_t> codes(filters.size());
+  for (int64_t lane = 0; lane < lanes.valid; ++lane) {
+    filters.readCodes(first + lane, codes);
+    for (int64_t group = 0; group < coding.groups; ++group) {
+      char *next = bytes + group * (size / coding.groups);
+      for (auto [step, type] :
+           llvm::zip_equal(filters.formula.steps, coding.parameters)) {
+        if (!type)
+          continue;
+        size_t width = getElementBytes(type);
+        uint64_t bits = encodeFloat(type, step.operand->at(step.operand->locate(
+                                              {first + lane, group, 0})));
+        std::memcpy(next + lane * width, &bits, width);
+        next += lanes.count * width;
+      }
+      packCodes(ArrayRef(codes).slice(group * groupSize, groupSize), packing,
+                lane, lanes.count, next);
+    }
+  }
+}
+
 void pack(const Filters &filters, const Packing &packing, char *bytes) {
   auto write = [&](const auto &packed) {
     encodeNumbers(ArrayRef(packed), packing.element, bytes);
     bytes += packed.size() * packing.element.getIntOrFloatBitWidth() / 8;
   };
   auto writePanel = [&](int64_t first, Lanes lanes) {
-    if (filters.constant.getElementType().isF32())
+    if (packing.coding) {
+      packCodedPanel(filters, packing, first, lanes, bytes);
+      bytes += packing.bytesOfLanes(lanes.count);
+    } else if (filters.areFloats) {
       write(packPanel<float>(filters, packing, first, lanes));
-    else
+    } else {
       write(packPanel<int16_t>(filters, packing, first, lanes));
+    }
   };
   const Panels &panels = packing.panels;
   for (int64_t number = 0; number < panels.wholePanels(); ++number)

@@ -3,8 +3,7 @@
 #ifndef TOSAC_LIB_KERNELS_WEIGHTS_PACKING_H
 #define TOSAC_LIB_KERNELS_WEIGHTS_PACKING_H
 
-#include "lib/Kernels/Expr/Form.h"
-#include "lib/Kernels/Weights/Filters.h"
+#include "lib/Kernels/Weights/Coding.h"
 
 namespace tosac::kernel {
 
@@ -27,14 +26,24 @@ struct Panels {
   int64_t channels = 1, width = 1, unit = 1;
 };
 
-/// Filters laid out as [panel][run][step][lane][depth].
+/// Filters laid out as [panel][run][step][lane][depth]. With a `coding`, a
+/// panel is a row of groups, each [parameter][lane] and then [step][lane]. Two
+/// neighbouring registers of 4-bit codes share their bytes, the first in the
+/// low halves.
 struct Packing {
   /// Each run is padded with zeros to whole `runUnit`s.
   int64_t paddedRun() const { return roundUp(runLength, runUnit); }
   /// The elements of one channel.
   int64_t filterSize() const { return runs * paddedRun(); }
   int64_t size() const { return panels.packedChannels() * filterSize(); }
-  int64_t bytes() const { return size() * element.getIntOrFloatBitWidth() / 8; }
+  /// Of the weights and parameters of `lanes` channels.
+  int64_t bytesOfLanes(int64_t lanes) const {
+    return lanes *
+           (filterSize() * element.getIntOrFloatBitWidth() +
+            (coding ? coding->groups * coding->parameterBits() : 0)) /
+           8;
+  }
+  int64_t bytes() const { return bytesOfLanes(panels.packedChannels()); }
   bool operator==(const Packing &) const = default;
 
   Panels panels;
@@ -47,6 +56,8 @@ struct Packing {
   bool isWinograd = false;
   /// If set, the four weights of a step lie in the order 0, 2, 1, 3.
   bool splitsPairs = false;
+  /// Set for floats that are stored as narrower codes.
+  std::optional<Coding> coding;
 };
 
 /// Writes the `packing.bytes()` of `filters`.

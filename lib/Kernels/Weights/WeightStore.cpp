@@ -8,20 +8,15 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-static StringRef getContent(const Filters &filters) {
-  ArrayRef<char> bytes = filters.constant.getStoredBytes();
-  return {bytes.data(), bytes.size()};
-}
-
 /// Equal packings have already compared the filters' number and size.
 static bool haveSameWeights(const Filters &a, const Filters &b) {
-  return a.isChannelLast == b.isChannelLast && a.zeroPoint == b.zeroPoint &&
-         a.constant.getElementType() == b.constant.getElementType() &&
-         getContent(a) == getContent(b);
+  return a.zeroPoint == b.zeroPoint && a.groups == b.groups &&
+         a.formula == b.formula;
 }
 
 ElementsAttr WeightStore::get(const Filters &filters, const Packing &packing) {
-  uint64_t hash = llvm::xxh3_64bits(getContent(filters));
+  ArrayRef<char> codes = filters.formula.codes.constant.getStoredBytes();
+  uint64_t hash = llvm::xxh3_64bits(StringRef(codes.data(), codes.size()));
   for (auto &[key, entry] : llvm::make_range(entries.equal_range(hash)))
     if (entry.packing == packing && haveSameWeights(entry.filters, filters))
       return entry.bytes;

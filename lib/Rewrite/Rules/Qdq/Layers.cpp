@@ -1,5 +1,7 @@
 #include "lib/Rewrite/Rules/Qdq/Layers.h"
 
+#include "lib/Tosa/DerivedWeights.h"
+
 #include "lib/Rewrite/Rules/Qdq/Operands.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
@@ -132,7 +134,7 @@ recoverWeights(Draft &draft, Operation *op, const Constant &floats,
 static Value raiseConvolution(Draft &draft, Operation *op, const Bytes &input,
                               Quantiser quantiser) {
   Value result = op->getResult(0);
-  std::optional<Constant> floats = getConstant(op->getOperand(1));
+  std::optional<Constant> floats = evaluateWeights(op->getOperand(1));
   std::optional<Channelwise> floatBias = Channelwise::read(op->getOperand(2));
   if (!floats || !floatBias)
     return giveUp(draft, "the weights or the bias are not constant and finite");
@@ -163,7 +165,7 @@ static Value raiseMatmul(Draft &draft, tosa::MatMulOp op, const Bytes &left,
                          Quantiser quantiser) {
   Sums sums;
   std::optional<Bytes> right;
-  if (std::optional<Constant> floats = getConstant(op.getB())) {
+  if (std::optional<Constant> floats = evaluateWeights(op.getB())) {
     std::optional<IntegerWeights> weights =
         recoverWeights(draft, op, *floats, left.scale, quantiser);
     if (!weights)

@@ -1,0 +1,100 @@
+// Plans that follow from the size of a layer's weights.
+
+#include "lib/Kernels/Plan/LayerPlan.h"
+
+using namespace mlir;
+
+namespace tosac::kernel {
+
+/// A core keeps more reads in flight for several streams than for one.
+static constexpr int64_t kMaxStreams = 4;
+/// A byte from memory takes about as long as this many multiply-adds.
+static constexpr int64_t kWorkPerByte = 4;
+
+/// Whether the layer is a matmul, or fully connected, and has so many known
+/// weights that a model of such layers does not fit the near caches.
+static bool isLargeMatrix(const Machine &machine, const Contraction &c,
+                          const Dot &dot) {
+  constexpr int kLeastRegisters = 16;
+  return c.constant && !c.isDepthwise && c.y.output == 1 && c.y.isPointwise() &&
+         c.x.isPointwise() &&
+         c.outChannels * c.depth() >= machine.cpu.l2Bytes / 16 &&
+         !machine.preferSize && machine.lanes() > 1 &&
+         machine.cpu.vectorRegisters >= kLeastRegisters &&
+         (!dot.instruction || dot.hasForm(DotInstruction::Form::ByLane));
+}
+
+static int64_t findUnit(const Machine &machine, const LayerPlan &plan) {
+  const std::optional<Coding> &coding = plan.contraction().coding;
+  return panelUnit(machine, plan.dot) *
+         (coding && coding->code.isInteger(4) ? 2 : 1);
+}
+
+std::optional<TileShape> findFixedTile(const Machine &machine,
+                                       const LayerPlan &plan, int64_t pixels) {
+  // A large matrix has one layout for any number of rows, so that layers and
+  // entry points can share it.
+  const Contraction &c = plan.contraction();
+  int64_t unit = findUnit(machine, plan);
+  if (unit == panelUnit(machine, plan.dot) &&
+      !isLargeMatrix(machine, c, plan.dot))
+    return std::nullopt;
+  Tile preferred = c.isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
+  int64_t most = std::min<int64_t>(
+      preferred.rows, machine.preferSize ? 2 : machine.cpu.tuning.tileRows);
+  return TileShape{ceilDiv(pixels, ceilDiv(pixels, most)),
+                   roundUp(preferred.columns, unit)};
+}
+
+void keepWeightsCoded(const Machine &machine, LayerPlan &plan) {
+  const std::optional<Coding> &coding = plan.contraction().coding;
+  if (!coding)
+    return;
+  Packing &packing = plan.packing;
+  packing.coding = coding;
+  packing.element = coding->code;
+  packing.offset = coding->offset;
+  packing.panels.unit = findUnit(machine, plan);
+  // A pass over the panel costs about as much as widening it in two tiles.
+  int64_t pixels = plan.height / plan.bands * plan.width;
+  plan.widensPanels = pixels > 2 * plan.tile.rows && !machine.savesMemory();
+}
+
+static int64_t countStreams(const Machine &machine, const LayerPlan &plan) {
+  const std::optional<Coding> &coding = plan.packing.coding;
+  // Groups take turns, and share their sums.
+  if (coding && coding->groups > 1) {
+    int64_t streams = kMaxStreams;
+    while (coding->groups % streams)
+      --streams;
+    return streams;
+  }
+  // Beside the sums: a step's weights, their parameters, an input, a product.
+  int64_t registers = plan.tile.columns / plan.dot.lanes,
+          parameters = coding ? coding->parameters.size() : 0;
+  int64_t spare =
+      machine.cpu.vectorRegisters - registers * (1 + parameters) - 2;
+  int64_t steps = plan.packing.filterSize() / plan.dot.depth;
+  return std::clamp<int64_t>(spare / (registers * plan.tile.rows), 1,
+                             std::min(kMaxStreams, steps));
+}
+
+std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
+                                          int64_t &tasks) {
+  const Contraction &c = layer.contraction;
+  if (c.isDepthwise || !isLargeMatrix(machine, c, chooseDenseDot(machine, c)))
+    return std::nullopt;
+  LayerPlan plan = planDirect(machine, layer, Link::Alone, 1);
+  if (!plan.flatLoop || plan.tile.rows < c.pixels() || plan.gatheredElements)
+    return std::nullopt;
+  plan.method = Method::MatrixVector;
+  plan.areWeightsFar = true;
+  plan.streams = countStreams(machine, plan);
+  tasks =
+      std::clamp<int64_t>(plan.packing.panels.wholePanels(), 1,
+                          machine.tasksFor(std::max(
+                              c.macs(), plan.packing.bytes() * kWorkPerByte)));
+  return plan;
+}
+
+} // namespace tosac::kernel

@@ -1,0 +1,25 @@
+// Float weights that a model computes from constants: narrow codes with their
+// scales, or a transposed matrix. Kernels read the constants themselves, so
+// these ops never run.
+
+#ifndef TOSAC_LIB_TOSA_DERIVEDWEIGHTS_H
+#define TOSAC_LIB_TOSA_DERIVEDWEIGHTS_H
+
+#include "lib/Support/Constants.h"
+
+namespace tosac {
+
+/// Whether `op` casts, moves, shifts or scales constants, and its result only
+/// ever becomes the weights of a float conv2d or matmul.
+bool derivesWeights(mlir::Operation *op);
+
+/// The constants from which `value` follows by such ops, or `value` itself if
+/// it is one. Empty for any other value.
+llvm::SmallVector<mlir::Value> findSourceConstants(mlir::Value value);
+
+/// The elements of a value that has source constants.
+std::optional<Constant> evaluateWeights(mlir::Value value);
+
+} // namespace tosac
+
+#endif // TOSAC_LIB_TOSA_DERIVEDWEIGHTS_H
