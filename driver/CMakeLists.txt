@@ -9,6 +9,7 @@ tosac_add_program(tosa-compile
     Console.cpp
     Depfile.cpp
     EarlierOutputs.cpp
+    EntryPoints.cpp
     Execute.cpp
     Flags.cpp
     Guard.cpp

@@ -285,6 +285,7 @@ LogicalResult Compilation::checkResumption() const {
   warnIfLate(!options.entry.empty(), "--entry", Stage::Import);
   warnIfLate(!options.inputShapes.empty(), "--input-shape", Stage::Import);
   warnIfLate(!options.cut.empty(), "--cut", Stage::Import);
+  warnIfLate(!options.state.empty(), "--state", Stage::Import);
   warnIfLate(!options.name.empty(), "--name", Stage::Codegen);
   warnIfLate(options.threads != 1, "--threads", Stage::Codegen);
   return success();

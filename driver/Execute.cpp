@@ -7,6 +7,7 @@
 #include "lib/Jit/Run.h"
 #include "lib/Offload/DriverCheck.h"
 #include "lib/Support/Json.h"
+#include "lib/Support/Resources.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -148,14 +149,17 @@ static LogicalResult pinShapes(Compilation &compilation,
 static FailureOr<ModelTensors> compileForInputs(Compilation &compilation,
                                                 ArrayRef<NpyArray> inputs) {
   const Request &request = compilation.request;
+  // The files then stand for only some of the inputs that the model declares.
+  bool hasState = !request.options.state.empty();
   if (auto declared =
           getDeclaredTensors(compilation.module, request.options.entry);
-      declared && request.options.cut.empty())
+      declared && request.options.cut.empty() && !hasState)
     if (failed(checkFiles(request, inputs, *declared)))
       return failure();
-  if (failed(pinShapes(compilation, inputs)) ||
+  if ((!hasState && failed(pinShapes(compilation, inputs))) ||
       failed(compilation.runThrough(Stage::Codegen)))
     return failure();
+  releaseUnusedResources(compilation.module);
   FailureOr<ModelInterface> interface = getModelInterface(compilation.module);
   if (failed(interface))
     return failure();

@@ -14,6 +14,7 @@
 #include "llvm/Support/VirtualFileSystem.h"
 
 #include <cmath>
+#include <set>
 
 using namespace mlir;
 using namespace tosac;
@@ -79,8 +80,12 @@ struct Flags {
                 "a list of values is an axis"};
   Text config{this, "config", "NAME|FILE", "the pipeline config (default: the profile's)"};
   List inputShapes{this, "input-shape", "1x8x8x3", "pin an input's shape; repeat in argument order"};
-  Text entry{this, "entry", "NAME", "the function to compile, if there are several"};
+  List entry{this, "entry", "NAME", "the function to compile, if there are several"};
   List cut{this, "cut", "NAME,...", "stop at these tensors, which become the outputs"};
+  List state{this, "state", "OUTPUTS=INPUTS", "keep outputs in the arena, as the next call's\n"
+             "inputs: numbers, ranges as in 1-60, or names", cl::CommaSeparated};
+  List exports{this, "export", "NAME", "begin one of several entry points: the model\n"
+               "and the four flags above are then its own"};
   Switch runnable{this, "runnable", "", "machine code for this machine, as --run makes"};
   Text threads{this, "threads", "N", "threads for the generated code (default: 1)"};
 
@@ -89,6 +94,7 @@ struct Flags {
   Text emit{this, "emit", "KIND", "tosa, flatbuffer, linalg, llvm, asm, header,\n"
             "object, shared, bundle or signature (default:\nfrom the extension of -o, else linalg)"};
   Text name{this, "name", "PREFIX", "the prefix of the C functions (default: model)"};
+  Text weights{this, "weights", "FILE", "put the weights in this file, not in the code"};
   Switch vela{this, "vela", "", "compile an Ethos-U's regions with Arm's Vela"};
   Text depfile{this, "depfile", "FILE", "list the files that were read, for Make or Ninja"};
 
@@ -198,6 +204,7 @@ public:
   Expected<Request> build() {
     readAction();
     readModelFlags();
+    readEntries();
     readSettings();
     readRun();
     readOutput();
@@ -272,11 +279,67 @@ private:
   }
 
   /// MLIR has no way to escape these inside a pass option.
-  std::string readOptionText(const Flags::Text &flag) {
-    if (StringRef(flag).find_first_of("{}\"") != StringRef::npos)
-      fail(spell(flag) + ": " + quote(flag) +
+  std::string readOptionText(const cl::Option &flag, StringRef text) {
+    if (text.find_first_of("{}\"") != StringRef::npos)
+      fail(spell(flag) + ": " + quote(text) +
            " holds a brace or a double quote; choose a plainer name");
-    return flag;
+    return text.str();
+  }
+
+  /// The values that stand after `group` --export flags and before the next.
+  std::vector<std::string> getGroup(const cl::list<std::string> &flag,
+                                    size_t group) const {
+    std::vector<std::string> values;
+    for (size_t index : llvm::seq(flag.size())) {
+      size_t before =
+          llvm::count_if(llvm::seq(flags.exports.size()), [&](size_t other) {
+            return flags.exports.getPosition(other) < flag.getPosition(index);
+          });
+      if (before == group)
+        values.push_back(flag[index]);
+    }
+    return values;
+  }
+
+  /// Replaces those of `options` that the group gives.
+  void readEntryFlags(size_t group, CompileOptions &options) {
+    for (const std::string &name : getGroup(flags.entry, group))
+      options.entry = readOptionText(flags.entry, name);
+    if (auto shapes = getGroup(flags.inputShapes, group); !shapes.empty()) {
+      options.inputShapes.clear();
+      for (const std::string &text : shapes)
+        options.inputShapes.push_back(readShape(text));
+    }
+    if (auto tensors = getGroup(flags.cut, group); !tensors.empty())
+      options.cut = tensors;
+    if (auto ties = getGroup(flags.state, group); !ties.empty()) {
+      options.state.clear();
+      for (const std::string &tie : ties)
+        options.state.push_back(readOptionText(flags.state, tie));
+    }
+  }
+
+  void readEntries() {
+    std::vector<std::string> common = getGroup(flags.models, 0);
+    std::set<std::string> macros;
+    for (auto [index, name] : llvm::enumerate(flags.exports.values())) {
+      if (!llvm::all_of(name,
+                        [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+        fail(
+            "--export: " + quote(name) +
+            " cannot be part of a C name; use letters, digits and underscores");
+      if (!macros.insert(StringRef(name).upper()).second)
+        fail("--export: " + quote(name) +
+             " is given twice; choose names that differ in more than case");
+      std::vector<std::string> own = getGroup(flags.models, index + 1);
+      const std::vector<std::string> &models = own.empty() ? common : own;
+      if (models.size() != 1 || common.size() > 1)
+        return fail("--export=" + name +
+                    " needs one model; name it after that flag, or before the "
+                    "first --export for all");
+      request.entries.push_back({name, models.front(), request.options});
+      readEntryFlags(index + 1, request.entries.back().options);
+    }
   }
 
   void readAction() {
@@ -304,7 +367,7 @@ private:
         flags.models.size() > 1 &&
         llvm::expectedToOptional(getReportFormat(request.models.back()))
                 .value_or(ReportFormat::Text) != ReportFormat::Text;
-    if (flags.models.size() > 1 &&
+    if (flags.models.size() > 1 && !flags.exports.isGiven() &&
         (request.action != Compare || hasStrayReport))
       fail("there are two models, " + quote(flags.models[0]) + " and " +
            quote(flags.models[1]) + "; give one" +
@@ -322,8 +385,7 @@ private:
   void readModelFlags() {
     request.target = flags.target;
     request.config = flags.config;
-    request.options.entry = readOptionText(flags.entry);
-    request.options.name = readOptionText(flags.name);
+    request.options.name = readOptionText(flags.name, flags.name);
     request.options.threads = readCount(flags.threads, 1024, 1);
     request.options.profile = flags.profile;
     request.runnable = flags.runnable || flags.run;
@@ -332,9 +394,7 @@ private:
                               : request.runnable       ? "cpu"
                                                        : "";
     request.options.printKernels = flags.printKernels;
-    for (const std::string &text : flags.inputShapes)
-      request.options.inputShapes.push_back(readShape(text));
-    request.options.cut = flags.cut.values();
+    readEntryFlags(0, request.options);
   }
 
   void readSettings() {
@@ -422,6 +482,7 @@ private:
     if (flags.output.isGiven())
       request.output = flags.output;
     request.depfile = flags.depfile;
+    request.weights = flags.weights;
     request.compileTo = flags.compileTo;
 
     bool hasOtherOutput = flags.run || flags.compileTo.isGiven() ||
@@ -450,14 +511,14 @@ private:
 
   void checkCombinations() {
     for (const Flags::Text *flag :
-         {&flags.target, &flags.config, &flags.entry, &flags.output,
+         {&flags.target, &flags.config, &flags.weights, &flags.output,
           &flags.name, &flags.depfile, &flags.driver, &flags.compileTo,
           &flags.compileFrom})
       if (flag->isGiven() && flag->empty())
         fail(spell(*flag) + " is empty; give it a value, or remove it");
     for (const Flags::List *flag :
          {&flags.inputs, &flags.outputs, &flags.expected, &flags.compare,
-          &flags.plugins})
+          &flags.plugins, &flags.entry, &flags.state, &flags.exports})
       if (llvm::is_contained(*flag, ""))
         fail(spell(*flag) + " is empty; give it a value, or remove it");
 
@@ -489,6 +550,25 @@ private:
     if (flags.compare.isGiven())
       exclude(flags.report, {&flags.output},
               "--compare writes one table, so name its file once");
+    exclude(flags.exports,
+            {&flags.run, &flags.report, &flags.compare, &flags.compileTo,
+             &flags.compileFrom, &flags.printPipeline, &flags.printTarget,
+             &flags.printDriver, &flags.listTargets, &flags.listConfigs,
+             &flags.splitInputFile, &flags.verifyDiagnostics},
+            "leave out --export, and give one entry point's model and flags");
+    bool emitsCode = request.emit && request.emit->stage == Stage::Codegen;
+    bool emitsSignature =
+        request.emit && request.emit->kind == EmitKind::Signature;
+    if (flags.exports.isGiven() && !emitsCode && !emitsSignature)
+      fail("--export joins machine code; add -o with a .o or .so file");
+    if (flags.weights.isGiven() && !emitsCode)
+      fail("--weights goes with machine code; add -o with a .o or .so file");
+    if (flags.weights.isGiven() && isStandardOutput(request.weights))
+      fail("--weights would write binary data to standard output; name a file");
+    exclude(flags.weights, {&flags.vela},
+            "the NPU reads its own weights, so remove one of them");
+    exclude(flags.weights, {&flags.splitInputFile},
+            "run tosa-compile once for each part");
     if (flags.splitInputFile && flags.models.size() > 1)
       fail("--split-input-file cannot go with several models; give one");
     bool isBinary = request.emit && !request.emit->isText;

@@ -5,13 +5,16 @@
 #include "driver/ModelFile.h"
 
 #include "driver/Console.h"
+#include "lib/Formats/ReadModel.h"
 #include "lib/Support/Files.h"
 #include "lib/Support/Limits.h"
 #include "lib/Support/Npy.h"
+#include "pipelines/Registration.h"
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/StringSaver.h"
@@ -32,7 +35,8 @@ static bool needsConverter(StringRef bytes) {
 static FailureOr<std::vector<std::string>>
 getShapeArguments(const Request &request) {
   std::vector<std::vector<int64_t>> shapes = request.options.inputShapes;
-  if (request.run && llvm::none_of(request.run->inputs, isStream)) {
+  if (request.run && request.options.state.empty() &&
+      llvm::none_of(request.run->inputs, isStream)) {
     shapes.clear();
     for (const std::string &path : request.run->inputs) {
       FailureOr<NpyArray> array = orRefuse(readNpy(path));
@@ -112,4 +116,39 @@ FailureOr<Buffer> tosac::readModelFile(const Request &request,
   if (converter.empty())
     return buffer;
   return convertModel(request, (*buffer)->getBuffer(), converter, files);
+}
+
+ModelSource::ModelSource(const Request &request, Buffer bytes)
+    : path(request.model == "-" ? "<stdin>" : request.model),
+      bytes(std::move(bytes)) {
+  show(this->bytes->getBuffer());
+}
+
+void ModelSource::show(StringRef text) {
+  // Locations reach reports, dumps and code. They hold the file's name alone,
+  // so that those are the same from any folder.
+  sources = llvm::SourceMgr();
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBuffer(text, llvm::sys::path::filename(path)),
+      SMLoc());
+}
+
+OwningOpRef<ModuleOp> ModelSource::read(MLIRContext &context) {
+  setActivity("reading the model");
+  OwningOpRef<ModuleOp> module = readModel(sources, context);
+  if (bytes->getBuffer().take_front(64).contains('\0')) {
+    show("");
+    bytes.reset();
+  }
+  return module;
+}
+
+std::unique_ptr<MLIRContext> tosac::createContext(const Request &request) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  auto context =
+      std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->allowUnregisteredDialects(request.allowUnregisteredDialects);
+  context->printOpOnDiagnostic(false);
+  return context;
 }

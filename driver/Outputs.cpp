@@ -9,9 +9,11 @@
 #include "lib/Output/Bundle.h"
 #include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
+#include "lib/Output/WeightFile.h"
 #include "lib/Placement/Estimate.h"
 #include "lib/Placement/Placement.h"
 #include "lib/Support/Json.h"
+#include "lib/Support/Resources.h"
 #include "lib/Target/Driver/Driver.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -144,6 +146,16 @@ static LogicalResult addBundle(Compilation &compilation, OutputFiles &files) {
   return success();
 }
 
+static LogicalResult addWeightFile(Compilation &compilation,
+                                   OutputFiles &files) {
+  std::string contents;
+  llvm::raw_string_ostream os(contents);
+  if (failed(detachWeights(compilation.module, os)))
+    return failure();
+  files.add(compilation.request.weights, std::move(contents));
+  return success();
+}
+
 LogicalResult tosac::addCompiledOutput(Compilation &compilation,
                                        OutputFiles &files) {
   const Request &request = compilation.request;
@@ -164,6 +176,10 @@ LogicalResult tosac::addCompiledOutput(Compilation &compilation,
       llvm::any_of(compilation.profile.units, isEthosU))
     warn("this code runs on the CPU alone; add --vela to use the NPU of " +
          quote(compilation.profile.name));
+  if (needsLLVM)
+    releaseUnusedResources(compilation.module);
+  if (!request.weights.empty() && failed(addWeightFile(compilation, files)))
+    return failure();
   setActivity(needsLLVM ? "generating machine code" : "printing the result");
   if (failed(addFile(compilation, kind, request.output, files)))
     return failure();

@@ -121,6 +121,7 @@ Error tosac::declarePaths(const Request &request, OutputFiles &files) {
     claim("-o", request.output);
     claim("the C header", request.getHeaderPath());
     claim("--report", request.report);
+    claim("--weights", request.weights);
     claim("--depfile", request.depfile);
   }
   if (request.run) {

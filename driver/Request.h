@@ -69,6 +69,12 @@ struct RunRequest {
   std::string driver;
 };
 
+/// One --export, with the flags that are its own or came before the first.
+struct EntryRequest {
+  std::string name, model;
+  CompileOptions options;
+};
+
 /// A string that is empty was not given.
 struct Request {
   enum class Action {
@@ -84,7 +90,7 @@ struct Request {
   };
   Action action = Action::Compile;
 
-  /// Only --compare takes several. `model` is the one at hand.
+  /// Only --compare and --export take several. `model` is the one at hand.
   std::vector<std::string> models;
   std::string model;
   std::string target;
@@ -93,6 +99,7 @@ struct Request {
   std::vector<SweepAxis> axes;
   std::string config;
   CompileOptions options;
+  std::vector<EntryRequest> entries;
   /// Whether the machine code must suit this machine, whatever the target.
   bool runnable = false;
   std::vector<std::string> plugins;
@@ -109,6 +116,8 @@ struct Request {
   /// How many changes to the chip the report tries, if the user says.
   std::optional<unsigned> trials;
   std::string depfile;
+  /// The weight file.
+  std::string weights;
   std::optional<RunRequest> run;
   std::vector<std::string> compare;
   std::string compileFrom, compileTo;

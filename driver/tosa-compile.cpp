@@ -7,18 +7,17 @@
 #include "driver/Compilation.h"
 #include "driver/Console.h"
 #include "driver/Depfile.h"
+#include "driver/EntryPoints.h"
 #include "driver/Execute.h"
 #include "driver/Flags.h"
 #include "driver/Guard.h"
 #include "driver/ModelFile.h"
 #include "driver/Outputs.h"
-#include "lib/Formats/ReadModel.h"
 #include "pipelines/Registration.h"
 
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
 
@@ -55,38 +54,25 @@ static ExitStatus processModule(const Request &request, ModuleOp module,
 
 using ModuleProcessor = function_ref<ExitStatus(ModuleOp, TimingScope &)>;
 
-/// `text` must be followed by a null.
-static ExitStatus processText(const Request &request, StringRef text,
-                              TimingScope &timing, ModuleProcessor processor) {
-  // Locations reach reports, dumps and code. They hold the file's name alone,
-  // so that those are the same from any folder.
-  StringRef path = request.model == "-" ? StringRef("<stdin>") : request.model;
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBuffer(text, llvm::sys::path::filename(path)),
-      SMLoc());
-
-  DialectRegistry registry;
-  registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.allowUnregisteredDialects(request.allowUnregisteredDialects);
-  context.printOpOnDiagnostic(false);
-
+static ExitStatus processBytes(const Request &request,
+                               std::unique_ptr<llvm::MemoryBuffer> bytes,
+                               TimingScope &timing, ModuleProcessor processor) {
+  ModelSource source(request, std::move(bytes));
+  std::unique_ptr<MLIRContext> context = createContext(request);
   auto process = [&] {
-    setActivity("reading the model");
     TimingScope reading = timing.nest("read");
-    OwningOpRef<ModuleOp> module = readModel(sources, context);
+    OwningOpRef<ModuleOp> module = source.read(*context);
     reading.stop();
     return module ? processor(*module, timing) : ExitStatus::Refused;
   };
   if (!request.verifyDiagnostics) {
-    DiagnosticPrinter printer(context, sources, path);
+    DiagnosticPrinter printer(*context, source.sources, source.path);
     return process();
   }
 
-  SourceMgrDiagnosticVerifierHandler verifier(sources, &context);
+  SourceMgrDiagnosticVerifierHandler verifier(source.sources, context.get());
   bool sawError = false;
-  ScopedDiagnosticHandler watcher(&context, [&](Diagnostic &diagnostic) {
+  ScopedDiagnosticHandler watcher(context.get(), [&](Diagnostic &diagnostic) {
     sawError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
     return failure();
   });
@@ -108,17 +94,17 @@ static ExitStatus processModel(const Request &request, OutputFiles &files,
   applyDefaultTimingManagerCLOptions(timingManager);
   TimingScope timing = timingManager.getRootScope();
 
-  StringRef text = (*buffer)->getBuffer();
   if (!request.splitInputFile)
-    return processText(request, text, timing, processor);
+    return processBytes(request, std::move(*buffer), timing, processor);
 
   ExitStatus status = ExitStatus::Done;
   size_t linesBefore = 0;
-  for (StringRef part : llvm::split(text, "// -----")) {
+  for (StringRef part : llvm::split((*buffer)->getBuffer(), "// -----")) {
     // Blank lines keep the line numbers those of the whole file.
     std::string padded = std::string(linesBefore, '\n') + part.str();
     linesBefore += part.count('\n');
-    if (processText(request, padded, timing, processor) != ExitStatus::Done)
+    if (processBytes(request, llvm::MemoryBuffer::getMemBuffer(padded), timing,
+                     processor) != ExitStatus::Done)
       status = ExitStatus::Refused;
   }
   return status;
@@ -165,6 +151,8 @@ static ExitStatus processRequest(const Request &request, OutputFiles &files) {
       return ExitStatus::Refused;
   if (request.showsProgress)
     enableProgress();
+  if (!request.entries.empty())
+    return toStatus(compileEntryPoints(request, files));
   if (request.models.size() > 1)
     return compareModels(request, files);
   if (request.action == Request::Action::Compile ||

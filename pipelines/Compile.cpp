@@ -41,6 +41,7 @@ std::string tosac::getPassText(const ConfigStep &step,
     set("entry", options.entry);
     set("input-shapes", formatInputShapes(options.inputShapes));
     set("cut", llvm::join(options.cut, ","));
+    set("state", llvm::join(options.state, ","));
   }
   if (step.getStage() == Stage::Lower)
     set("offload", options.offload);

@@ -40,6 +40,8 @@ struct CompileOptions {
   /// "vela" adds Ethos-U regions; "cpu" leaves all of them to the CPU; "check"
   /// computes each layer both ways.
   std::string offload;
+  /// The outputs and inputs that become variables, each as `OUTPUTS=INPUTS`.
+  std::vector<std::string> state;
 };
 
 /// Runs `config` for `profile`, from a model as it was read to the end of

@@ -15,6 +15,9 @@ void tosac::buildImportStage(OpPassManager &pm, const ImportOptions &options) {
   // Unsigned ops are rewritten with helpers that need their operands' ranks.
   pm.addPass(createInferShapesPass({.inputShapes = shapes}));
   pm.addPass(createConvertToSignlessPass());
+  pm.addPass(
+      createTieStatePass({.ties = SmallVector<std::string>(
+                              options.state.begin(), options.state.end())}));
   pm.addPass(createFoldConstantsPass());
   pm.addPass(createRemoveNoOpsPass());
   pm.addPass(createVerifyImportPass());

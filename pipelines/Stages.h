@@ -18,6 +18,9 @@ struct ImportOptions : mlir::PassPipelineOptions<ImportOptions> {
           "Shapes such as 1x8x8x3 in argument order; 'scalar' is rank 0")};
   ListOption<std::string> cut{
       *this, "cut", llvm::cl::desc("The tensors that become the outputs")};
+  ListOption<std::string> state{
+      *this, "state",
+      llvm::cl::desc("Ties such as 1-60=2-61, of outputs to inputs")};
 };
 
 struct RewriteOptions : mlir::PassPipelineOptions<RewriteOptions> {

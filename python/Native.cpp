@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -50,26 +51,22 @@ public:
     if (!handle)
       refuse();
     find("tosa_compile_describe", describe);
-    find("tosa_compile_init", initialize);
-    find("tosa_compile_run", run);
     dismissThreadsBeforeForks(handle.get());
   }
 
+  template <typename Function>
+  void find(const char *name, Function *&function) const {
+    function = reinterpret_cast<Function *>(dlsym(handle.get(), name));
+    if (!function)
+      refuse();
+  }
+
   const char *(*describe)() = nullptr;
-  void (*initialize)(void *arena) = nullptr;
-  int (*run)(void *const *buffers) = nullptr;
 
 private:
   [[noreturn]] static void refuse() {
     PyErr_Format(PyExc_OSError, "%s", dlerror());
     throw nb::python_error();
-  }
-
-  template <typename Function>
-  void find(const char *name, Function *&function) {
-    function = reinterpret_cast<Function *>(dlsym(handle.get(), name));
-    if (!function)
-      refuse();
   }
 
   std::unique_ptr<void, int (*)(void *)> handle;
@@ -91,19 +88,58 @@ bool hasStrayBooleans(const DenseArray &array) {
   return std::reduce(bytes, bytes + array.size(), 0, std::bit_or()) > 1;
 }
 
-/// A library with an arena. Its calls take turns.
-class Instance {
+/// One instance of a library's state. All that uses it takes turns.
+class Arena {
+public:
+  /// `weights` are the bytes of the library's weight file, if it has one.
+  Arena(const Library &library, size_t size, std::optional<DenseArray> weights)
+      : library(library),
+        bytes(std::aligned_alloc(alignment, (size / alignment + 1) * alignment),
+              std::free),
+        weights(std::move(weights)) {
+    if (!bytes)
+      throw std::bad_alloc();
+    if (this->weights)
+      library.find("tosa_compile_init_with_weights", initializeWithWeights);
+    else
+      library.find("tosa_compile_init", initialize);
+  }
+
+  /// Must succeed before any call. Returns 0, or why the weights were refused.
+  int reset() {
+    std::lock_guard turn(mutex);
+    if (weights)
+      return initializeWithWeights(bytes.get(), weights->data(),
+                                   weights->nbytes());
+    initialize(bytes.get());
+    return 0;
+  }
+
+  void copyStateFrom(Arena &other, size_t size) {
+    std::scoped_lock turns(mutex, other.mutex);
+    std::memcpy(bytes.get(), other.bytes.get(), size);
+  }
+
+  const Library &library;
+  const std::unique_ptr<void, void (*)(void *)> bytes;
+  std::mutex mutex;
+
+private:
+  static constexpr size_t alignment = 64;
+
+  std::optional<DenseArray> weights;
+  void (*initialize)(void *arena) = nullptr;
+  int (*initializeWithWeights)(void *arena, const void *, size_t) = nullptr;
+};
+
+/// One of a library's run functions, on an arena.
+class RunFunction {
 public:
   /// Each of `makers` returns a new array for one output.
-  Instance(const Library &library, size_t arenaBytes,
-           std::vector<Layout> inputs, std::vector<nb::object> makers)
-      : library(library), inputs(std::move(inputs)), makers(std::move(makers)),
-        arena(std::aligned_alloc(alignment,
-                                 (arenaBytes / alignment + 1) * alignment),
-              std::free) {
-    if (!arena)
-      throw std::bad_alloc();
-    library.initialize(arena.get());
+  RunFunction(Arena &arena, const std::string &symbol,
+              std::vector<Layout> inputs, std::vector<nb::object> makers)
+      : arena(arena), inputs(std::move(inputs)), makers(std::move(makers)) {
+    arena.library.find(symbol.c_str(), run);
   }
 
   /// The list of outputs, or the model's status if it failed. None, and no
@@ -115,7 +151,7 @@ public:
     std::vector<void *> buffers;
     arrays.reserve(inputs.size() + makers.size());
     buffers.reserve(1 + inputs.size() + makers.size());
-    buffers.push_back(arena.get());
+    buffers.push_back(arena.bytes.get());
     for (size_t index = 0; index < inputs.size(); ++index) {
       DenseArray &array = arrays.emplace_back();
       if (!nb::try_cast(arguments[index], array, /*convert=*/false) ||
@@ -135,30 +171,17 @@ public:
     int status;
     {
       nb::gil_scoped_release released;
-      std::lock_guard turn(mutex);
-      status = library.run(buffers.data());
+      std::lock_guard turn(arena.mutex);
+      status = run(buffers.data());
     }
     return status == 0 ? nb::object(outputs) : nb::int_(status);
   }
 
-  void reset() {
-    std::lock_guard turn(mutex);
-    library.initialize(arena.get());
-  }
-
-  void copyStateFrom(Instance &other, size_t bytes) {
-    std::scoped_lock turns(mutex, other.mutex);
-    std::memcpy(arena.get(), other.arena.get(), bytes);
-  }
-
 private:
-  static constexpr size_t alignment = 64;
-
-  const Library &library;
+  Arena &arena;
+  int (*run)(void *const *buffers) = nullptr;
   std::vector<Layout> inputs;
   std::vector<nb::object> makers;
-  std::unique_ptr<void, void (*)(void *)> arena;
-  std::mutex mutex;
 };
 
 /// NumPy's view of an array's elements as unsigned integers, since it lacks
@@ -192,12 +215,15 @@ NB_MODULE(_native, module) {
       .def(nb::init<const nb::bytes &>())
       .def("describe",
            [](const Library &library) { return library.describe(); });
-  nb::class_<Instance>(module, "Instance")
-      .def(nb::init<const Library &, size_t, std::vector<Layout>,
+  nb::class_<Arena>(module, "Arena")
+      .def(nb::init<const Library &, size_t, std::optional<DenseArray>>(),
+           nb::arg(), nb::arg(), nb::arg().none(), nb::keep_alive<1, 2>())
+      .def("reset", &Arena::reset, Released())
+      .def("copy_state_from", &Arena::copyStateFrom, Released());
+  nb::class_<RunFunction>(module, "RunFunction")
+      .def(nb::init<Arena &, const std::string &, std::vector<Layout>,
                     std::vector<nb::object>>(),
            nb::keep_alive<1, 2>())
-      .def("call", &Instance::call)
-      .def("reset", &Instance::reset, Released())
-      .def("copy_state_from", &Instance::copyStateFrom, Released());
+      .def("call", &RunFunction::call);
   module.def("view_bits", viewBits);
 }

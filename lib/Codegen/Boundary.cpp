@@ -15,6 +15,7 @@
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/AsmState.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <cstring>
@@ -235,8 +236,11 @@ createInitFunction(func::FuncOp run, ConstantPool &pool,
   return offsets;
 }
 
-static void lowerVariableAccesses(func::FuncOp run,
-                                  const llvm::StringMap<int64_t> &offsets) {
+/// Returns the addresses of the variables that are used.
+static SmallVector<Value>
+lowerVariableAccesses(func::FuncOp run,
+                      const llvm::StringMap<int64_t> &offsets) {
+  llvm::MapVector<StringAttr, Value> addresses;
   run.walk([&](Operation *op) {
     if (!isa<ml_program::GlobalLoadOp, ml_program::GlobalLoadConstOp,
              ml_program::GlobalStoreOp>(op))
@@ -244,8 +248,12 @@ static void lowerVariableAccesses(func::FuncOp run,
     OpBuilder builder(op);
     Location loc = op->getLoc();
     auto name = op->getAttrOfType<SymbolRefAttr>("global").getLeafReference();
-    Value address =
-        advancePointer(builder, loc, run.getArgument(0), offsets.at(name));
+    Value &address = addresses[name];
+    if (!address) {
+      auto atStart = OpBuilder::atBlockBegin(&run.front());
+      address =
+          advancePointer(atStart, loc, run.getArgument(0), offsets.at(name));
+    }
     if (auto store = dyn_cast<ml_program::GlobalStoreOp>(op)) {
       Value value = store.getValue();
       copyTensorTo(builder, loc, value,
@@ -262,11 +270,12 @@ static void lowerVariableAccesses(func::FuncOp run,
     }
     op->erase();
   });
+  return llvm::to_vector(llvm::make_second_range(addresses));
 }
 
-FailureOr<func::FuncOp> tosac::lowerBoundary(func::FuncOp entry,
-                                             ConstantPool &pool,
-                                             ModelInterface &interface) {
+FailureOr<RunFunction> tosac::lowerBoundary(func::FuncOp entry,
+                                            ConstantPool &pool,
+                                            ModelInterface &interface) {
   Signature signature = getSignature(entry);
   interface.inputs = toTensorPorts(signature.inputs);
   interface.outputs = toTensorPorts(signature.outputs);
@@ -275,6 +284,5 @@ FailureOr<func::FuncOp> tosac::lowerBoundary(func::FuncOp entry,
       createInitFunction(run, pool, interface);
   if (failed(offsets) || failed(lowerConstants(run, pool)))
     return failure();
-  lowerVariableAccesses(run, *offsets);
-  return run;
+  return RunFunction{run, lowerVariableAccesses(run, *offsets)};
 }

@@ -103,10 +103,7 @@ static LogicalResult bufferizeBody(func::FuncOp run) {
 
 /// The allocation of which `buffer` is the whole, in the same order.
 static memref::AllocOp getWholeAllocation(Value buffer) {
-  while (isa_and_nonnull<memref::CastOp, memref::CollapseShapeOp,
-                         memref::ExpandShapeOp>(buffer.getDefiningOp()))
-    buffer = buffer.getDefiningOp()->getOperand(0);
-  auto allocation = buffer.getDefiningOp<memref::AllocOp>();
+  auto allocation = stripWholeViews(buffer).getDefiningOp<memref::AllocOp>();
   return allocation && allocation.getType().hasStaticShape() ? allocation
                                                              : nullptr;
 }
@@ -153,12 +150,16 @@ static LogicalResult bufferizeModel(ModuleOp module, StringRef name) {
   ModelInterface interface;
   interface.name = name.str();
   ConstantPool pool(module);
-  FailureOr<func::FuncOp> run = lowerBoundary(entry, pool, interface);
-  if (failed(run) || failed(lowerCustomOps(*run, pool, interface)) ||
-      failed(bufferizeBody(*run)) || failed(pinCarriedBuffers(*run)))
+  FailureOr<RunFunction> lowered = lowerBoundary(entry, pool, interface);
+  if (failed(lowered))
     return failure();
-  computeResultsInPlace(*run, interface.outputs.size());
-  eraseDeadOps(*run);
+  func::FuncOp run = lowered->function;
+  if (failed(lowerCustomOps(run, pool, interface)) ||
+      failed(bufferizeBody(run)) || failed(pinCarriedBuffers(run)))
+    return failure();
+  keepVariablesInPlace(run, lowered->variables);
+  computeResultsInPlace(run, interface.outputs.size());
+  eraseDeadOps(run);
   setModelInterface(module, interface);
   return success();
 }

@@ -30,11 +30,17 @@ private:
 mlir::Value adoptBuffer(mlir::OpBuilder &builder, mlir::Location loc,
                         mlir::Value buffer, bool writable);
 
+struct RunFunction {
+  mlir::func::FuncOp function;
+  /// The address of each variable, of which all its buffers are views.
+  llvm::SmallVector<mlir::Value> variables;
+};
+
 /// Replaces `entry` by the run and init functions, and its arguments, results,
-/// variables and constants by buffers. Returns the run function.
-mlir::FailureOr<mlir::func::FuncOp> lowerBoundary(mlir::func::FuncOp entry,
-                                                  ConstantPool &pool,
-                                                  ModelInterface &interface);
+/// variables and constants by buffers.
+mlir::FailureOr<RunFunction> lowerBoundary(mlir::func::FuncOp entry,
+                                           ConstantPool &pool,
+                                           ModelInterface &interface);
 
 /// Replaces each `tosa.custom` by a call on buffers.
 mlir::LogicalResult lowerCustomOps(mlir::func::FuncOp run, ConstantPool &pool,
@@ -45,6 +51,14 @@ void cutUpdateChains(mlir::func::FuncOp run);
 
 /// Gives each memref that control flow carries or selects a buffer of its own.
 mlir::LogicalResult pinCarriedBuffers(mlir::func::FuncOp run);
+
+/// The buffer of which `buffer` is the whole, in the same order.
+mlir::Value stripWholeViews(mlir::Value buffer);
+
+/// Removes the copies from and to `variables` that no op could tell from using
+/// the variable itself. No buffer may be carried by control flow.
+void keepVariablesInPlace(mlir::func::FuncOp run,
+                          llvm::ArrayRef<mlir::Value> variables);
 
 } // namespace tosac
 

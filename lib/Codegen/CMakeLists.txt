@@ -11,6 +11,7 @@ tosac_add_library(Codegen
     EmulateNarrowFloats.cpp
     FitArena.cpp
     FlattenModel.cpp
+    InPlaceVariables.cpp
     LegalizeMath.cpp
     LowerBuffers.cpp
     LowerToLLVM.cpp

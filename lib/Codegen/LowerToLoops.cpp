@@ -122,7 +122,10 @@ static LogicalResult lowerToLoops(ModuleOp module, bool vectorize) {
   size_t functions = nests.size();
   for (auto loop : llvm::make_early_inc_range(model->run.getOps<scf::ForOp>()))
     if (isPlainLoop(loop))
-      outlineLoopNest(loop, "loops." + std::to_string(functions++));
+      if (func::FuncOp function =
+              outlineLoopNest(loop, "loops." + std::to_string(functions++));
+          function && vectorize)
+        marks::vectorize.set(function);
   for (auto [index, nest] : llvm::enumerate(nests)) {
     if (func::FuncOp function =
             outlineLoopNest(nest, "loops." + std::to_string(index))) {

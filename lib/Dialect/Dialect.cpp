@@ -75,7 +75,10 @@ LogicalResult InterfaceAttr::verify(EmitError emitError, StringRef name,
                                     ArrayRef<PortAttr>, ArrayRef<PortAttr>,
                                     int64_t arenaBytes, ArrayRef<StringAttr>,
                                     ArrayRef<CustomFunctionAttr>, bool,
-                                    ArrayRef<StepAttr>, int64_t stateBytes) {
+                                    ArrayRef<StepAttr>, int64_t stateBytes,
+                                    int64_t, ArrayRef<Attribute> entries) {
+  if (!llvm::all_of(entries, llvm::IsaPred<InterfaceAttr>))
+    return emitError() << "an entry point must be an interface";
   if (name.empty() || stateBytes < 0 || arenaBytes < stateBytes)
     return emitError() << "an interface needs a name and its arena's size";
   return success();

@@ -90,6 +90,7 @@ def InterfaceAttr : Record<"Interface", "interface"> {
                         ListOf<"::mlir::StringAttr">:$failures,
                         ListOf<"CustomFunctionAttr">:$custom_functions,
                         Flag<>:$calls_regions, ListOf<"StepAttr">:$steps,
-                        Count<>:$state_bytes);
+                        Count<>:$state_bytes, Count<>:$weight_bytes,
+                        ListOf<"::mlir::Attribute">:$entries);
   let genVerifyDecl = 1;
 }

@@ -30,18 +30,14 @@ static std::vector<TensorPort> decodePorts(ArrayRef<PortAttr> records) {
   return ports;
 }
 
-FailureOr<ModelInterface> tosac::getModelInterface(ModuleOp module) {
-  auto record = getRecord<InterfaceAttr>(module);
-  if (!record)
-    return emitError(module.getLoc())
-           << "the module has no valid '" << InterfaceAttr::name
-           << "'; run the codegen stage on it first";
+static ModelInterface decodeInterface(InterfaceAttr record) {
   ModelInterface interface{.name = record.getName().str(),
                            .inputs = decodePorts(record.getInputs()),
                            .outputs = decodePorts(record.getOutputs()),
                            .arenaBytes = record.getArenaBytes(),
                            .callsRegions = record.getCallsRegions(),
-                           .stateBytes = record.getStateBytes()};
+                           .stateBytes = record.getStateBytes(),
+                           .weightBytes = record.getWeightBytes()};
   for (StringAttr failure : record.getFailures())
     interface.failures.push_back(failure.str());
   for (CustomFunctionAttr function : record.getCustomFunctions())
@@ -55,10 +51,21 @@ FailureOr<ModelInterface> tosac::getModelInterface(ModuleOp module) {
   return interface;
 }
 
-void tosac::setModelInterface(ModuleOp module,
-                              const ModelInterface &interface) {
-  MLIRContext *context = module.getContext();
-  context->getOrLoadDialect<TosacDialect>();
+FailureOr<ModelInterface> tosac::getModelInterface(ModuleOp module) {
+  auto record = getRecord<InterfaceAttr>(module);
+  if (!record)
+    return emitError(module.getLoc())
+           << "the module has no valid '" << InterfaceAttr::name
+           << "'; run the codegen stage on it first";
+  ModelInterface interface = decodeInterface(record);
+  for (Attribute entry : record.getEntries())
+    interface.entries.push_back(decodeInterface(cast<InterfaceAttr>(entry)));
+  return interface;
+}
+
+static InterfaceAttr encodeInterface(MLIRContext *context,
+                                     const ModelInterface &interface,
+                                     ArrayRef<Attribute> entries) {
   SmallVector<StringAttr> failures;
   for (const std::string &failure : interface.failures)
     failures.push_back(StringAttr::get(context, failure));
@@ -72,10 +79,19 @@ void tosac::setModelInterface(ModuleOp module,
   for (const TimedStep &step : interface.steps)
     steps.push_back(
         StepAttr::get(context, step.description, step.macs, step.isFloat));
-  setRecord(module, InterfaceAttr::get(context, interface.name,
-                                       encodePorts(context, interface.inputs),
-                                       encodePorts(context, interface.outputs),
-                                       interface.arenaBytes, failures,
-                                       functions, interface.callsRegions, steps,
-                                       interface.stateBytes));
+  return InterfaceAttr::get(
+      context, interface.name, encodePorts(context, interface.inputs),
+      encodePorts(context, interface.outputs), interface.arenaBytes, failures,
+      functions, interface.callsRegions, steps, interface.stateBytes,
+      interface.weightBytes, entries);
+}
+
+void tosac::setModelInterface(ModuleOp module,
+                              const ModelInterface &interface) {
+  MLIRContext *context = module.getContext();
+  context->getOrLoadDialect<TosacDialect>();
+  SmallVector<Attribute> entries;
+  for (const ModelInterface &entry : interface.entries)
+    entries.push_back(encodeInterface(context, entry, {}));
+  setRecord(module, encodeInterface(context, interface, entries));
 }

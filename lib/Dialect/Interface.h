@@ -68,7 +68,16 @@ struct ModelInterface {
   /// The variables are this many bytes at the start of the arena, laid out the
   /// same whatever the inputs' shapes.
   int64_t stateBytes = 0;
+  /// The size of the weight file that the init function takes, or 0.
+  int64_t weightBytes = 0;
+  /// If there are any, they have the run functions and all that goes with
+  /// those. Each is named after this one, with '_' and a name of its own.
+  std::vector<ModelInterface> entries;
 
+  /// The interfaces that have a run function.
+  llvm::ArrayRef<ModelInterface> getRunnable() const {
+    return entries.empty() ? llvm::ArrayRef(*this) : llvm::ArrayRef(entries);
+  }
   std::string getRunSymbol() const { return name + "_run"; }
   std::string getInitSymbol() const { return name + "_init"; }
   std::string getArenaBytesSymbol() const { return name + "_arena_bytes"; }

@@ -117,7 +117,8 @@ InterfaceAttr migrateInterface(DictionaryAttr old) {
   return getIfValid<InterfaceAttr>(
       context, fields.text("name"), ArrayRef(inputs), ArrayRef(outputs),
       arenaBytes, ArrayRef(failures), ArrayRef(functions), callsRegions,
-      ArrayRef(steps), /*stateBytes=*/int64_t{0});
+      ArrayRef(steps), /*stateBytes=*/int64_t{0}, /*weightBytes=*/int64_t{0},
+      /*entries=*/ArrayRef<Attribute>());
 }
 
 } // namespace

@@ -8,6 +8,8 @@ tosac_add_library(Import
     RecordSignature.cpp
     RemoveNoOps.cpp
     SelectEntry.cpp
+    ShareVariables.cpp
     TflitePasses.cpp
+    TieState.cpp
     VerifyImport.cpp
   LINK TosacFormats TosacTarget TosacTosa TosacSupport)

@@ -88,6 +88,18 @@ def InferShapesPass : Pass<"tosac-infer-shapes", "mlir::ModuleOp"> {
                            "mlir::tosa::TosaDialect"];
 }
 
+def TieStatePass : Pass<"tosac-tie-state", "mlir::ModuleOp"> {
+  let summary = "Turn outputs, and the inputs that take them back, into variables";
+  let description = [{
+    A tie is `OUTPUTS=INPUTS`, or `OUTPUTS` alone for state that the model only
+    writes. Each side is a number, a range such as `1-60`, or a name, in which
+    one `*` stands for any text. The variables are named `state.0` and so on, in
+    the order of the ties, and start as zeros.
+  }];
+  let options = [ListOption<"ties", "ties", "std::string", "The ties, in order">];
+  let dependentDialects = ["mlir::tosa::TosaDialect"];
+}
+
 def FoldConstantsPass : Pass<"tosac-fold-constants", "mlir::ModuleOp"> {
   let summary = "Evaluate the ops whose operands are all constant";
   let description = [{

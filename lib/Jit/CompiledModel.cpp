@@ -94,7 +94,7 @@ llvm::Error CompiledModel::link(SmallVector<char, 0> object) {
 FailureOr<CompiledModel> CompiledModel::load(ModuleOp module,
                                              StepObserver observer) {
   FailureOr<MachineModule> machine =
-      MachineModule::create(module, MachineModule::Loader::Jit);
+      MachineModule::create(module, MachineModule::Use::Jit);
   if (failed(machine) || failed(checkRunnable(*machine, module.getLoc())) ||
       failed(machine->addPackedFunctions()))
     return failure();
@@ -106,11 +106,13 @@ FailureOr<CompiledModel> CompiledModel::load(ModuleOp module,
     defineStepHook(*hook, model.observer.get());
   connectLayerChecks(machine->getIR());
 
-  FailureOr<SmallVector<char, 0>> object =
-      machine->generate(llvm::CodeGenFileType::ObjectFile);
-  if (failed(object))
+  FailureOr<ObjectCode> code = machine->generateObject();
+  if (failed(code))
     return failure();
-  if (llvm::Error error = model.link(std::move(*object)))
+  SmallVector<char, 0> object;
+  llvm::raw_svector_ostream os(object);
+  code->write(os);
+  if (llvm::Error error = model.link(std::move(object)))
     return emitError(module.getLoc())
            << "cannot load the model's code: "
            << llvm::toString(std::move(error))

@@ -11,6 +11,7 @@ tosac_add_library(Lowering
     Lowering.cpp
     Reductions.cpp
     Resize.cpp
+    RowUpdates.cpp
     Scalars.cpp
     Shapes.cpp
     Tensors.cpp

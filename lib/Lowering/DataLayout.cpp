@@ -116,16 +116,23 @@ Value lowerGather(Emitter &b, tosa::GatherOp op) {
 Value lowerScatter(Emitter &b, tosa::ScatterOp op) {
   Value rows = b.size(op.getValuesIn(), 1);
   Values sizes = b.sizes(op.getInput());
-  Values zeros(3, b.index(0)), ones(3, b.index(1));
-  auto store = [&](OpBuilder &, Location, ValueRange at,
-                   ValueRange values) -> scf::ValueVector {
-    Value row = checkIndex(b, b.extract(op.getIndices(), at.take_front(2)),
-                           rows, "a scatter index is out of range");
-    return {tensor::InsertOp::create(b, b.extract(op.getInput(), at), values[0],
-                                     ValueRange{at[0], row, at[2]})};
+  Value channels = sizes.pop_back_val();
+  Values zeros(2, b.index(0)), ones(2, b.index(1));
+  auto storeRow = [&](OpBuilder &, Location, ValueRange at, ValueRange values) {
+    Value row = checkIndex(b, b.extract(op.getIndices(), at), rows,
+                           "a scatter index is out of range");
+    auto store = [&](OpBuilder &, Location, ValueRange channel,
+                     ValueRange into) -> scf::ValueVector {
+      Value element = b.extract(op.getInput(), {at[0], at[1], channel[0]});
+      return {tensor::InsertOp::create(b, element, into[0],
+                                       ValueRange{at[0], row, channel[0]})};
+    };
+    return scf::buildLoopNest(b, b.getLoc(), zeros[0], channels, ones[0],
+                              values, store)
+        .results;
   };
   return scf::buildLoopNest(b, b.getLoc(), zeros, sizes, ones, op.getValuesIn(),
-                            store)
+                            storeRow)
       .results[0];
 }
 

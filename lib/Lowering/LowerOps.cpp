@@ -1,6 +1,7 @@
 #include "lib/Lowering/Lowering.h"
 #include "lib/Lowering/Passes.h"
 #include "lib/Lowering/Patterns.h"
+#include "lib/Lowering/RowUpdates.h"
 #include "lib/Support/UpstreamPolicy.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -97,6 +98,7 @@ namespace {
 
 struct LowerOpsPass : tosac::impl::LowerOpsPassBase<LowerOpsPass> {
   void runOnOperation() override {
+    lowering::lowerRowUpdates(getOperation());
     if (failed(applyOwnLowerings(getOperation())) ||
         failed(applyUpstreamLowerings(getOperation())))
       signalPassFailure();

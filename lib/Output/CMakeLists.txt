@@ -4,10 +4,14 @@ tosac_add_library(Output
     Bundle.cpp
     Description.cpp
     Emit.cpp
+    EntryPoints.cpp
     Header.cpp
     MachineModule.cpp
+    ObjectCode.cpp
     Optimize.cpp
     SharedLibrary.cpp
+    WeightFile.cpp
+    WeightImage.cpp
   LINK
     TosacCodegen TosacFormats TosacPlacement TosacTarget)
 

@@ -6,8 +6,9 @@
 using namespace mlir;
 using namespace tosac;
 
-/// Rises when a reader of an older description would misread a new one.
-static constexpr int descriptionVersion = 1;
+/// A description has the lowest version whose readers understand it. The second
+/// adds entry points and weight files.
+static constexpr int plainVersion = 1, extendedVersion = 2;
 
 std::optional<Quantisation> tosac::getPortQuantisation(Type element) {
   if (auto whole = dyn_cast_or_null<quant::UniformQuantizedType>(element))
@@ -69,23 +70,41 @@ llvm::json::Object tosac::describeSignature(const Signature &signature) {
                             port.storageElementType, port.declaredElementType);
     }));
   };
-  return llvm::json::Object{{"schema", descriptionVersion},
+  return llvm::json::Object{{"schema", plainVersion},
                             {"inputs", describe(signature.inputs)},
                             {"outputs", describe(signature.outputs)}};
 }
 
+static llvm::json::Object describeRunFunction(const ModelInterface &entry,
+                                              StringRef name) {
+  return llvm::json::Object{{"name", toJsonText(name)},
+                            {"inputs", describePorts(entry.inputs)},
+                            {"outputs", describePorts(entry.outputs)},
+                            {"statuses", llvm::json::Array(llvm::map_range(
+                                             entry.failures, toJsonText))}};
+}
+
 llvm::json::Object tosac::describeInterface(const ModelInterface &interface,
                                             ModuleOp module) {
+  llvm::json::Object description;
+  if (interface.entries.empty()) {
+    description = describeRunFunction(interface, interface.name);
+  } else {
+    llvm::json::Array entries;
+    for (const ModelInterface &entry : interface.entries)
+      entries.push_back(describeRunFunction(
+          entry, StringRef(entry.name).substr(interface.name.size() + 1)));
+    description["name"] = toJsonText(interface.name);
+    description["entries"] = std::move(entries);
+  }
+  if (interface.weightBytes > 0)
+    description["weight_bytes"] = interface.weightBytes;
+  bool isPlain = interface.entries.empty() && interface.weightBytes == 0;
+  description["schema"] = isPlain ? plainVersion : extendedVersion;
+  description["arena_bytes"] = interface.arenaBytes;
+  description["state_bytes"] = interface.stateBytes;
   IntegerAttr alignment = marks::driverAlignment.get(module);
-  return llvm::json::Object{
-      {"schema", descriptionVersion},
-      {"name", toJsonText(interface.name)},
-      {"inputs", describePorts(interface.inputs)},
-      {"outputs", describePorts(interface.outputs)},
-      {"arena_bytes", interface.arenaBytes},
-      {"state_bytes", interface.stateBytes},
-      {"tensor_alignment",
-       alignment ? alignment.getValue().getLimitedValue() : 1},
-      {"statuses",
-       llvm::json::Array(llvm::map_range(interface.failures, toJsonText))}};
+  description["tensor_alignment"] =
+      alignment ? alignment.getValue().getLimitedValue() : 1;
+  return description;
 }

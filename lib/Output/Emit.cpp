@@ -5,6 +5,7 @@
 #include "lib/Placement/Estimate.h"
 #include "lib/Target/Cost/Roofline.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -15,7 +16,8 @@ using namespace mlir;
 using namespace tosac;
 
 LogicalResult tosac::emitLLVMIR(ModuleOp module, raw_ostream &os) {
-  FailureOr<MachineModule> machine = MachineModule::create(module);
+  FailureOr<MachineModule> machine =
+      MachineModule::create(module, MachineModule::Use::Text);
   if (failed(machine))
     return failure();
   machine->getIR().print(os, /*AAW=*/nullptr);
@@ -23,11 +25,11 @@ LogicalResult tosac::emitLLVMIR(ModuleOp module, raw_ostream &os) {
 }
 
 LogicalResult tosac::emitAssembly(ModuleOp module, raw_ostream &os) {
-  FailureOr<MachineModule> machine = MachineModule::create(module);
+  FailureOr<MachineModule> machine =
+      MachineModule::create(module, MachineModule::Use::Text);
   if (failed(machine))
     return failure();
-  FailureOr<SmallVector<char, 0>> text =
-      machine->generate(llvm::CodeGenFileType::AssemblyFile);
+  FailureOr<SmallVector<char, 0>> text = machine->generateAssembly();
   if (succeeded(text))
     os << makeAssemblyPortable(StringRef(text->data(), text->size()),
                                machine->getMachine());
@@ -84,9 +86,13 @@ static LogicalResult checkFitsMemories(ModuleOp module,
   if (!profile || (!profile->units.empty() && !callsDriver))
     return success(profile);
   int64_t ports = 0;
-  for (const TensorPort &port :
-       llvm::concat<const TensorPort>(interface.inputs, interface.outputs))
-    ports += port.arenaOffset ? 0 : port.getBytes();
+  for (const ModelInterface &entry : interface.getRunnable()) {
+    int64_t own = 0;
+    for (const TensorPort &port :
+         llvm::concat<const TensorPort>(entry.inputs, entry.outputs))
+      own += port.arenaOffset ? 0 : port.getBytes();
+    ports = std::max(ports, own);
+  }
   for (int64_t extra : {int64_t{0}, ports}) {
     std::vector<MemoryUse> uses = fillMemories(*profile, size.getFlashBytes(),
                                                size.getRamBytes() + extra);
@@ -115,7 +121,8 @@ static LogicalResult checkFitsMemories(ModuleOp module,
 }
 
 FailureOr<Footprint> tosac::emitObject(ModuleOp module, raw_ostream &os) {
-  FailureOr<MachineModule> machine = MachineModule::create(module);
+  FailureOr<MachineModule> machine =
+      MachineModule::create(module, MachineModule::Use::Object);
   if (failed(machine))
     return failure();
   llvm::Module &ir = machine->getIR();
@@ -124,17 +131,17 @@ FailureOr<Footprint> tosac::emitObject(ModuleOp module, raw_ostream &os) {
       std::make_unique<FrameSizeCollector>(frames));
   for (llvm::Function &function : ir)
     function.addFnAttr("warn-stack-size", "0");
-  FailureOr<SmallVector<char, 0>> bytes =
-      machine->generate(llvm::CodeGenFileType::ObjectFile);
-  if (failed(bytes))
+  FailureOr<ObjectCode> code = machine->generateObject();
+  if (failed(code))
     return failure();
   auto object = llvm::object::ObjectFile::createObjectFile(
-      llvm::MemoryBufferRef(StringRef(bytes->data(), bytes->size()), ""));
+      llvm::MemoryBufferRef(llvm::toStringRef(code->withoutWeights), ""));
   if (!object)
     return emitError(module.getLoc()) << "cannot measure the object file: "
                                       << llvm::toString(object.takeError());
 
-  Footprint footprint;
+  Footprint footprint{.constantBytes = code->weights.getBytes() +
+                                       machine->getInterface().weightBytes};
   for (const llvm::object::SectionRef &section : (*object)->sections()) {
     if (section.isText())
       footprint.codeBytes += section.getSize();
@@ -143,10 +150,12 @@ FailureOr<Footprint> tosac::emitObject(ModuleOp module, raw_ostream &os) {
           llvm::alignTo(section.getSize(), section.getAlignment());
   }
   footprint.arenaBytes = machine->getInterface().arenaBytes;
-  if (auto *run = ir.getFunction(machine->getInterface().getRunSymbol()))
-    footprint.stackBytes = getDeepestStack(*run, frames);
+  for (const ModelInterface &entry : machine->getInterface().getRunnable())
+    if (auto *run = ir.getFunction(entry.getRunSymbol()))
+      footprint.stackBytes =
+          std::max(footprint.stackBytes, getDeepestStack(*run, frames));
   if (failed(checkFitsMemories(module, machine->getInterface(), footprint)))
     return failure();
-  os << *bytes;
+  code->write(os);
   return footprint;
 }

@@ -3,6 +3,7 @@
 #include "lib/Output/Description.h"
 #include "lib/Output/Emit.h"
 #include "lib/Output/Recognize.h"
+#include "lib/Output/WeightFile.h"
 #include "lib/Target/Profile.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -128,11 +129,26 @@ static void printPortMacros(StringRef name, StringRef label,
   os << "\n";
 }
 
-static void printModelFunctions(const ModelInterface &model, raw_ostream &os) {
+static void printArenaFunctions(const ModelInterface &model, raw_ostream &os) {
   os << "size_t " << model.getArenaBytesSymbol() << "(void);\n\n"
-     << "/* Call once for each arena: it sets the model's variables. */\n"
-     << "void " << model.getInitSymbol() << "(void *arena);\n\n"
-     << "/* Tensors are dense and row-major, and no output may overlap "
+     << "/* Call once for each arena: it sets the model's variables.";
+  if (model.weightBytes == 0) {
+    os << " */\nvoid " << model.getInitSymbol() << "(void *arena);\n\n";
+    return;
+  }
+  os << " It takes the\n"
+        " * weight file's bytes, which must stay where they are. Run the model "
+        "only\n"
+        " * after success. Returns:\n"
+        " *   0  success\n";
+  for (auto [index, failure] : llvm::enumerate(weightFileFailures))
+    os << formatv(" * {0,3}  {1}\n", index + 1, failure);
+  os << " */\nint " << model.getInitSymbol()
+     << "(void *arena, const void *weights, size_t weight_bytes);\n\n";
+}
+
+static void printRunFunction(const ModelInterface &model, raw_ostream &os) {
+  os << "/* Tensors are dense and row-major, and no output may overlap "
         "another\n"
         " * buffer. Returns:\n"
         " *   0  success\n";
@@ -180,13 +196,20 @@ LogicalResult tosac::emitHeader(ModuleOp module, raw_ostream &os) {
      << "/* The arena is yours, and holds all of one instance's state. */\n"
      << formatv("#define {0}_ARENA_BYTES {1}\n", macro, model->arenaBytes)
      << formatv("#define {0}_ARENA_ALIGNMENT {1}\n\n", macro, bufferAlignment);
-  forEachPort(model->inputs, model->outputs,
-              [&](StringRef label, const TensorPort &port, bool) {
-                printPortMacros(model->name, label, port, os);
-              });
+  if (model->weightBytes > 0)
+    os << formatv("#define {0}_WEIGHT_BYTES {1}\n\n", macro,
+                  model->weightBytes);
+  for (const ModelInterface &entry : model->getRunnable())
+    forEachPort(entry.inputs, entry.outputs,
+                [&](StringRef label, const TensorPort &port, bool) {
+                  printPortMacros(entry.name, label, port, os);
+                });
   os << "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
-  printModelFunctions(*model, os);
-  printUserFunctions(*model, os);
+  printArenaFunctions(*model, os);
+  for (const ModelInterface &entry : model->getRunnable()) {
+    printRunFunction(entry, os);
+    printUserFunctions(entry, os);
+  }
   printDriverHeader(module, *model, *profile, os);
   os << "#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
   return success();

@@ -6,12 +6,17 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace mlir;
 using namespace tosac;
+
+static constexpr StringLiteral weightSymbol = "tosac.weights";
+/// Fewer bytes of weights are not worth keeping from LLVM.
+static constexpr int64_t minAppendedBytes = 1 << 20;
 
 static std::unique_ptr<llvm::TargetMachine>
 createTargetMachine(const CodegenProfile &cpu) {
@@ -94,7 +99,43 @@ MachineModule::MachineModule(Location loc) : loc(loc) {}
 MachineModule::MachineModule(MachineModule &&) noexcept = default;
 MachineModule::~MachineModule() = default;
 
-FailureOr<MachineModule> MachineModule::create(ModuleOp source, Loader loader) {
+void MachineModule::translate(ModuleOp source, bool appendsWeights) {
+  auto isAny = [](LLVM::LLVMFuncOp) { return true; };
+  OwningOpRef<ModuleOp> copy;
+  if (appendsWeights &&
+      WeightImage(source, isAny).getBytes() >= minAppendedBytes) {
+    copy = source.clone();
+    weights = WeightImage(*copy, isAny);
+    auto builder = OpBuilder::atBlockEnd(copy->getBody());
+    auto image = LLVM::GlobalOp::create(
+        builder, loc,
+        LLVM::LLVMArrayType::get(builder.getI8Type(), weights.getBytes()),
+        /*isConstant=*/true, LLVM::Linkage::External, weightSymbol, Attribute(),
+        bufferAlignment, /*addrSpace=*/0, /*dsoLocal=*/true);
+    weights.redirectUses([&](OpBuilder &inside, LLVM::LLVMFuncOp) {
+      return LLVM::AddressOfOp::create(inside, loc, image);
+    });
+  }
+  context = std::make_unique<llvm::LLVMContext>();
+  ir = translateModuleToLLVMIR(copy ? *copy : source, *context, interface.name);
+}
+
+/// Only assembly can define a symbol, local to the object, without its bytes.
+void MachineModule::addWeightSection() {
+  llvm::GlobalVariable *image = ir->getNamedGlobal(weightSymbol);
+  image->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  bool isFar = ir->getTargetTriple().isX86_64() &&
+               ir->getCodeModel() == llvm::CodeModel::Medium;
+  if (isFar)
+    image->setCodeModel(llvm::CodeModel::Large);
+  ir->appendModuleInlineAsm(
+      llvm::formatv(".pushsection {0},\"{1}\"\n.balign {2}\n{3}:\n.popsection",
+                    isFar ? farWeightSection : weightSection,
+                    isFar ? "al" : "a", bufferAlignment, weightSymbol)
+          .str());
+}
+
+FailureOr<MachineModule> MachineModule::create(ModuleOp source, Use use) {
   FailureOr<ModelInterface> interface = getModelInterface(source);
   const Profile *profile = getTargetProfile(source);
   if (failed(interface) || !profile)
@@ -106,17 +147,17 @@ FailureOr<MachineModule> MachineModule::create(ModuleOp source, Loader loader) {
     return emitError(source.getLoc())
            << "this LLVM has no back end for '" << profile->codegen.triple
            << "'; choose another target, or build with an LLVM that has it";
-  result.context = std::make_unique<llvm::LLVMContext>();
-  result.ir =
-      translateModuleToLLVMIR(source, *result.context, result.interface.name);
+  const llvm::Triple &triple = result.machine->getTargetTriple();
+  result.translate(source, use != Use::Text && triple.isOSBinFormatELF());
   if (!result.ir)
     return failure();
   describeTarget(*result.ir, *result.machine, profile->codegen);
+  if (result.weights.getBytes() > 0)
+    result.addWeightSection();
   optimizeModule(*result.ir, *result.machine);
-  const llvm::Triple &triple = result.ir->getTargetTriple();
   bool canFork =
       !triple.isOSUnknown() && !triple.isOSWindows() && !triple.isWasm();
-  if (loader == Loader::System && canFork && result.usesOpenMP())
+  if (use != Use::Jit && canFork && result.usesOpenMP())
     result.addForkHandler();
   return result;
 }
@@ -164,14 +205,14 @@ void MachineModule::addForkHandler() {
 }
 
 LogicalResult MachineModule::addPackedFunctions() {
-  llvm::Function *init = ir->getFunction(interface.getInitSymbol());
-  llvm::Function *run = ir->getFunction(interface.getRunSymbol());
-  if (!init || !run)
-    return emitError(loc) << "the module has no function '"
-                          << (run ? interface.getInitSymbol()
-                                  : interface.getRunSymbol())
-                          << "'; run the codegen stage on the model again";
-  if (run->getName() == packedRunSymbol)
+  auto find = [&](StringRef name) {
+    llvm::Function *function = ir->getFunction(name);
+    if (!function)
+      emitError(loc) << "the module has no function '" << name
+                     << "'; run the codegen stage on the model again";
+    return function;
+  };
+  if (interface.getInitSymbol() == packedInitSymbol)
     return emitError(loc) << "the name '" << interface.name
                           << "' is taken by the functions that every library "
                              "has; choose another --name";
@@ -179,20 +220,45 @@ LogicalResult MachineModule::addPackedFunctions() {
   llvm::Type *pointer = builder.getPtrTy();
   constexpr auto exported = llvm::GlobalValue::ExternalLinkage;
 
-  llvm::Function *packed =
-      define(builder, packedInitSymbol, exported, builder.getVoidTy(), pointer);
-  builder.CreateCall(init, {packed->getArg(0)});
-  builder.CreateRetVoid();
+  for (const ModelInterface &entry : interface.getRunnable()) {
+    llvm::Function *run = find(entry.getRunSymbol());
+    if (!run)
+      return failure();
+    llvm::Function *packed =
+        define(builder,
+               packedRunSymbol.str() + entry.name.substr(interface.name.size()),
+               exported, run->getReturnType(), pointer);
+    SmallVector<llvm::Value *> buffers;
+    for (unsigned index = 0; index < run->arg_size(); ++index)
+      buffers.push_back(builder.CreateLoad(
+          pointer,
+          builder.CreateConstGEP1_32(pointer, packed->getArg(0), index)));
+    builder.CreateRet(builder.CreateCall(run, buffers));
+  }
 
-  packed =
-      define(builder, packedRunSymbol, exported, run->getReturnType(), pointer);
-  SmallVector<llvm::Value *> buffers;
-  for (unsigned index = 0; index < run->arg_size(); ++index)
-    buffers.push_back(builder.CreateLoad(
-        pointer,
-        builder.CreateConstGEP1_32(pointer, packed->getArg(0), index)));
-  builder.CreateRet(builder.CreateCall(run, buffers));
+  llvm::Function *init = find(interface.getInitSymbol());
+  if (!init)
+    return failure();
+  llvm::Function *packed = define(
+      builder,
+      interface.weightBytes ? packedWeightInitSymbol : packedInitSymbol,
+      exported, init->getReturnType(), init->getFunctionType()->params());
+  llvm::Value *status =
+      builder.CreateCall(init, llvm::to_vector_of<llvm::Value *>(
+                                   llvm::make_pointer_range(packed->args())));
+  if (status->getType()->isVoidTy())
+    builder.CreateRetVoid();
+  else
+    builder.CreateRet(status);
   return success();
+}
+
+FailureOr<ObjectCode> MachineModule::generateObject() {
+  FailureOr<SmallVector<char, 0>> bytes =
+      generate(llvm::CodeGenFileType::ObjectFile);
+  if (failed(bytes))
+    return failure();
+  return ObjectCode{std::move(*bytes), weights};
 }
 
 FailureOr<SmallVector<char, 0>>

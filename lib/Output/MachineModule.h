@@ -2,6 +2,7 @@
 #define TOSAC_LIB_OUTPUT_MACHINEMODULE_H
 
 #include "lib/Dialect/Interface.h"
+#include "lib/Output/ObjectCode.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/LLVMContext.h"
@@ -20,14 +21,18 @@ namespace tosac {
 /// neither the model's name nor its number of tensors until they run.
 constexpr llvm::StringLiteral packedInitSymbol = "tosa_compile_init";
 constexpr llvm::StringLiteral packedRunSymbol = "tosa_compile_run";
+/// In the place of the first, for code with a weight file. An entry point has
+/// the second with '_' and its name.
+constexpr llvm::StringLiteral packedWeightInitSymbol =
+    "tosa_compile_init_with_weights";
 
 /// A compiled model as optimised LLVM IR for the CPU of its profile.
 class MachineModule {
 public:
-  /// Only a system's loader runs constructors.
-  enum class Loader { System, Jit };
-  static mlir::FailureOr<MachineModule> create(mlir::ModuleOp source,
-                                               Loader loader = Loader::System);
+  /// Only for text does the IR hold all the weights. The JIT runs no
+  /// constructors.
+  enum class Use { Text, Object, Jit };
+  static mlir::FailureOr<MachineModule> create(mlir::ModuleOp source, Use use);
   MachineModule(MachineModule &&) noexcept;
   ~MachineModule();
 
@@ -43,19 +48,27 @@ public:
                          llvm::Type *result,
                          llvm::ArrayRef<llvm::Type *> parameters = {});
 
-  /// Defines `packedInitSymbol` and `packedRunSymbol`.
+  /// Defines the functions of the packed symbols above.
   mlir::LogicalResult addPackedFunctions();
 
-  /// Runs LLVM's back end, which changes the IR: call it once.
-  mlir::FailureOr<llvm::SmallVector<char, 0>>
-  generate(llvm::CodeGenFileType kind);
+  /// These run LLVM's back end, which changes the IR: call one of them, once.
+  mlir::FailureOr<llvm::SmallVector<char, 0>> generateAssembly() {
+    return generate(llvm::CodeGenFileType::AssemblyFile);
+  }
+  mlir::FailureOr<ObjectCode> generateObject();
 
 private:
   explicit MachineModule(mlir::Location loc);
+  void translate(mlir::ModuleOp source, bool appendsWeights);
+  void addWeightSection();
   void addForkHandler();
+  mlir::FailureOr<llvm::SmallVector<char, 0>>
+  generate(llvm::CodeGenFileType kind);
 
   mlir::Location loc;
   ModelInterface interface;
+  /// Those that the IR only declares.
+  WeightImage weights;
   std::unique_ptr<llvm::TargetMachine> machine;
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> ir;

@@ -189,11 +189,11 @@ static void addGlibcAdapters(MachineModule &machine) {
 }
 
 static llvm::Error linkObject(const MachineModule &machine,
-                              ArrayRef<char> bytes,
+                              const ObjectCode &code,
                               function_ref<llvm::Error(const LinkJob &)> link,
                               raw_ostream &os) {
-  auto object =
-      TemporaryFile::create("the linker", "o", {bytes.data(), bytes.size()});
+  auto object = TemporaryFile::create(
+      "the linker", "o", [&](raw_ostream &file) { code.write(file); });
   if (!object)
     return object.takeError();
   auto library = TemporaryFile::create("the linker", "so");
@@ -215,7 +215,8 @@ LogicalResult
 tosac::linkSharedLibrary(ModuleOp module,
                          function_ref<llvm::Error(const LinkJob &)> link,
                          raw_ostream &os) {
-  FailureOr<MachineModule> machine = MachineModule::create(module);
+  FailureOr<MachineModule> machine =
+      MachineModule::create(module, MachineModule::Use::Object);
   if (failed(machine) || failed(machine->addPackedFunctions()))
     return failure();
   addDescription(*machine, module, getTargetProfile(module)->codegen);
@@ -224,11 +225,10 @@ tosac::linkSharedLibrary(ModuleOp module,
     pinOpenMP(*machine);
   if (triple.isOSGlibc() && !triple.isMusl())
     addGlibcAdapters(*machine);
-  FailureOr<SmallVector<char, 0>> bytes =
-      machine->generate(llvm::CodeGenFileType::ObjectFile);
-  if (failed(bytes))
+  FailureOr<ObjectCode> code = machine->generateObject();
+  if (failed(code))
     return failure();
-  if (llvm::Error error = linkObject(*machine, *bytes, link, os))
+  if (llvm::Error error = linkObject(*machine, *code, link, os))
     return emitError(module.getLoc(), llvm::toString(std::move(error)));
   return success();
 }

@@ -6,6 +6,7 @@ tosac_add_library(Support
     Json.cpp
     Limits.cpp
     Npy.cpp
+    Resources.cpp
     UpstreamPolicy.cpp
   LINK_PRIVATE nlohmann_json::nlohmann_json)
 

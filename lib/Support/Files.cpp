@@ -92,9 +92,10 @@ Expected<std::unique_ptr<MemoryBuffer>> tosac::readFile(StringRef path,
 // Writing
 //===----------------------------------------------------------------------===//
 
-std::error_code tosac::writeAndClose(int descriptor, StringRef contents) {
+static std::error_code fillAndClose(int descriptor,
+                                    function_ref<void(raw_ostream &)> write) {
   raw_fd_ostream stream(descriptor, /*shouldClose=*/false, /*unbuffered=*/true);
-  stream << contents;
+  write(stream);
   std::error_code error = stream.error();
   stream.clear_error();
   // Network file systems report a full disk only here.
@@ -103,8 +104,18 @@ std::error_code tosac::writeAndClose(int descriptor, StringRef contents) {
   return error;
 }
 
+std::error_code tosac::writeAndClose(int descriptor, StringRef contents) {
+  return fillAndClose(descriptor, [&](raw_ostream &os) { os << contents; });
+}
+
 Expected<TemporaryFile>
 TemporaryFile::create(StringRef user, StringRef extension, StringRef contents) {
+  return create(user, extension, [&](raw_ostream &os) { os << contents; });
+}
+
+Expected<TemporaryFile>
+TemporaryFile::create(StringRef user, StringRef extension,
+                      function_ref<void(raw_ostream &)> write) {
   auto refuse = [&](std::error_code error) {
     return createStringError("cannot use a temporary file for " + user + ": " +
                              error.message() +
@@ -117,7 +128,7 @@ TemporaryFile::create(StringRef user, StringRef extension, StringRef contents) {
     return refuse(error);
   TemporaryFile file(path);
   sys::RemoveFileOnSignal(path);
-  if (auto error = writeAndClose(descriptor, contents))
+  if (auto error = fillAndClose(descriptor, write))
     return refuse(error);
   return file;
 }

@@ -27,6 +27,9 @@ public:
   static llvm::Expected<TemporaryFile> create(llvm::StringRef user,
                                               llvm::StringRef extension,
                                               llvm::StringRef contents = "");
+  static llvm::Expected<TemporaryFile>
+  create(llvm::StringRef user, llvm::StringRef extension,
+         llvm::function_ref<void(llvm::raw_ostream &)> write);
   TemporaryFile(TemporaryFile &&other) noexcept
       : path(std::exchange(other.path, "")) {}
   ~TemporaryFile();

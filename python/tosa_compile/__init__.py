@@ -8,9 +8,9 @@
 from importlib.metadata import version as _version
 
 from ._command import Error
-from ._model import Model, compile, load
+from ._model import Entry, Model, compile, load
 from ._reports import Report, compare
 from ._tensors import Tensor
 
-__all__ = ["Error", "Model", "Report", "Tensor", "compare", "compile", "load"]
+__all__ = ["Entry", "Error", "Model", "Report", "Tensor", "compare", "compile", "load"]
 __version__ = _version("tosa-compile")

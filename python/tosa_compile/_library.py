@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import mmap
 import os
 import shutil
 import struct
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import _tosa_compile_launcher as launcher
 
@@ -74,7 +76,7 @@ def open_saved(path: str | os.PathLike[str]) -> _native.Library:
         raise Error(f"{path}: the library is cut short; copy it again")
     library = open_new(copy, str(path))
     description = json.loads(library.describe())
-    if description["schema"] > 1:
+    if description["schema"] > 2:
         raise Error(f"{path}: the library is from a newer tosa-compile; upgrade this one")
     if not _runs_here(description["codegen"], scratch):
         raise Error(
@@ -84,11 +86,46 @@ def open_saved(path: str | os.PathLike[str]) -> _native.Library:
     return library
 
 
-class Loaded:
-    """One shared library with its arena."""
+def _map_weights(path: str | os.PathLike[str], expected_bytes: int) -> NDArray[np.uint8]:
+    try:
+        with open(_command.absolute(path), "rb") as file:
+            if (size := os.fstat(file.fileno()).st_size) != expected_bytes:
+                raise Error(
+                    f"{path}: it has {size} bytes, but the library's weights have "
+                    f"{expected_bytes}; give the file that was written with the library"
+                )
+            return np.frombuffer(mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ), np.uint8)
+    except OSError as error:
+        raise Error(f"{path}: cannot read it: {error.strerror or error}; check the path") from None
 
-    def __init__(self, library: _native.Library) -> None:
-        description = json.loads(library.describe())
+
+class Instance:
+    """One shared library with an arena."""
+
+    def __init__(
+        self, library: _native.Library, weights: str | os.PathLike[str] | None = None
+    ) -> None:
+        self.description: dict[str, Any] = json.loads(library.describe())
+        size = self.description.get("weight_bytes", 0)
+        if size and weights is None:
+            raise Error("the library's weights are in a file of their own; name it with weights=")
+        if weights is not None and not size:
+            raise Error("the library holds its own weights; leave out weights=")
+        mapped = None if weights is None else _map_weights(weights, size)
+        self.arena = _native.Arena(library, self.description["arena_bytes"], mapped)
+        if self.arena.reset():
+            raise Error(
+                f"{weights}: these are not the library's weights; "
+                "give the file that was written with it"
+            )
+
+
+class Loaded:
+    """The run function of an instance, or of one of the `entries` of its description."""
+
+    def __init__(self, instance: Instance, entry: dict[str, Any] | None = None) -> None:
+        description = instance.description | (entry or {})
+        self.arena = instance.arena
         self.inputs = _tensors.read_tensors(description, "input")
         self.outputs = _tensors.read_tensors(description, "output")
         self.state_bytes: int = description["state_bytes"]
@@ -97,13 +134,13 @@ class Loaded:
         empty: Any = np.empty
         if self.alignment > 1:
             empty = partial(_tensors.empty_aligned, alignment=self.alignment)
-        self.instance = _native.Instance(
-            library,
-            description["arena_bytes"],
+        self.function = _native.RunFunction(
+            self.arena,
+            f"tosa_compile_run_{entry['name']}" if entry else "tosa_compile_run",
             [_tensors.layout(tensor) for tensor in self.inputs],
             [
-                partial(empty, entry["shape"], tensor.dtype)
-                for entry, tensor in zip(description["outputs"], self.outputs, strict=True)
+                partial(empty, output["shape"], tensor.dtype)
+                for output, tensor in zip(description["outputs"], self.outputs, strict=True)
             ],
         )
 

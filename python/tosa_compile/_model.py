@@ -4,16 +4,18 @@ import contextlib
 import os
 import threading
 from collections import OrderedDict
+from collections.abc import Mapping
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any
 
 from numpy.typing import NDArray
 
 from . import _command, _library, _tensors
 from ._command import Error
-from ._library import Loaded
+from ._library import Instance, Loaded
 from ._reports import Report
-from ._sources import Source, open_source
+from ._sources import JoinedSource, Source, open_source
 from ._tensors import Shape, Tensor
 
 
@@ -26,6 +28,8 @@ class Model:
 
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
+    entries: Mapping[str, "Model"] = MappingProxyType({})
+    """If there are several entry points, call these. They have the same variables."""
 
     def __init__(self, origin: Source | Loaded, max_shapes: int = 1) -> None:
         self._max_shapes = max_shapes
@@ -39,12 +43,14 @@ class Model:
             self.inputs, self.outputs = origin.signature()
         else:
             self.inputs, self.outputs = origin.inputs, origin.outputs
-            self._cache[tuple(tensor.shape for tensor in self.inputs)] = origin
+            self._cache[()] = origin
         self._is_static = all(map(_tensors.is_static, self.inputs))
+        if not self._is_static and self._source and "state" in self._source.flags:
+            raise Error("state= needs every size; give example inputs, or input_shape=")
         if self._is_static:
             # A model with a custom operator can still be saved.
             with contextlib.suppress(_library.UnloadableError):
-                loaded = self._select(tuple(tensor.shape for tensor in self.inputs))
+                loaded = self._select(())
                 self.inputs, self.outputs = loaded.inputs, loaded.outputs
 
     def __call__(self, /, *inputs: Any, **named: Any) -> list[NDArray[Any]]:
@@ -56,7 +62,7 @@ class Model:
         if named:
             inputs = self._order(inputs, named)
         loaded = self._direct
-        result = loaded.instance.call(inputs) if loaded else None
+        result = loaded.function.call(inputs) if loaded else None
         if type(result) is list:
             return result
         if result is None:
@@ -70,7 +76,7 @@ class Model:
         """Gives the model's variables their initial values."""
         with self._lock:
             if self._latest:
-                self._latest.instance.reset()
+                self._latest.arena.reset()
 
     def save(self, path: str | os.PathLike[str], /, **flags: Any) -> None:
         """Writes what the command's `-o` would: `.so`, `.o`, `.tosa` and the rest, or `emit=`.
@@ -116,15 +122,15 @@ class Model:
             raise self._wrong_arguments(f"got {len(inputs)} of {len(self.inputs)} inputs")
         arrays = tuple(map(_tensors.to_array, inputs, self.inputs))
         with self._lock:
-            loaded = self._select(tuple(array.shape for array in arrays))
+            loaded = self._select(() if self._is_static else tuple(array.shape for array in arrays))
             arrays = tuple(_tensors.align(array, loaded.alignment) for array in arrays)
-            return loaded, loaded.instance.call(arrays)
+            return loaded, loaded.function.call(arrays)
 
     def _select(self, shapes: tuple[Shape | None, ...]) -> Loaded:
         """Makes the library for these shapes the latest, and gives it the model's state."""
         loaded = self._cache.get(shapes) or self._build(shapes)
         if loaded.state_bytes and self._latest and self._latest is not loaded:
-            loaded.instance.copy_state_from(self._latest.instance, loaded.state_bytes)
+            loaded.arena.copy_state_from(self._latest.arena, loaded.state_bytes)
         self._latest = self._cache[shapes] = loaded
         self._cache.move_to_end(shapes)
         while len(self._cache) > self._max_shapes:
@@ -135,11 +141,51 @@ class Model:
         return loaded
 
     def _build(self, shapes: tuple[Shape | None, ...]) -> Loaded:
-        source = self._require_source()
         pins = {} if self._is_static else {"input_shape": list(shapes)}
-        with source.scratch.briefly("model.so") as path:
-            source.run(_command.to_flags(pins, source.scratch), "--runnable", f"-o={path}")
-            return Loaded(_library.open_new(path, "the model's code"))
+        return Loaded(_build_instance(self._require_source(), pins))
+
+
+class _JoinedModel(Model):
+    """A library with several entry points."""
+
+    def __init__(self, instance: Instance, source: Source | None = None) -> None:
+        self.inputs = self.outputs = ()
+        self._source = source
+        self._arena = instance.arena
+        self.entries = MappingProxyType(
+            {
+                entry["name"]: Model(Loaded(instance, entry))
+                for entry in instance.description["entries"]
+            }
+        )
+
+    def __call__(self, /, *inputs: Any, **named: Any) -> list[NDArray[Any]]:
+        choices = " or ".join(f"entries[{name!r}]" for name in self.entries)
+        raise Error(f"the model has entry points; call its {choices}")
+
+    def reset(self) -> None:
+        self._arena.reset()
+
+    def __repr__(self) -> str:
+        return f"<tosa_compile.Model with the entries {list(self.entries)}>"
+
+
+class Entry:
+    """One of several entry points: a model and its example inputs, as for `compile`.
+
+    Its own flags are `entry`, `input_shape`, `cut` and `state`.
+    """
+
+    def __init__(self, model: Any, /, *example_inputs: Any, **flags: Any) -> None:
+        if common := flags.keys() - {"entry", "input_shape", "cut", "state"}:
+            raise Error(f"an Entry takes no {min(common)}=; give it to compile, for all entries")
+        self._source = open_source(model, example_inputs, flags)
+
+
+def _build_instance(source: Source, keywords: Mapping[str, Any]) -> Instance:
+    with source.scratch.briefly("model.so") as path:
+        source.run(_command.to_flags(keywords, source.scratch), "--runnable", f"-o={path}")
+        return Instance(_library.open_new(path, "the model's code"))
 
 
 def compile(model: Any, /, *example_inputs: Any, max_shapes: int = 8, **flags: Any) -> Model:
@@ -147,7 +193,8 @@ def compile(model: Any, /, *example_inputs: Any, max_shapes: int = 8, **flags: A
 
     Args:
         model: A path, a file's bytes or MLIR text, in any format that the command reads; or a
-            `torch.nn.Module` or an `ExportedProgram`.
+            `torch.nn.Module` or an `ExportedProgram`. A dict of names and `Entry`s gives one
+            library with those `entries`.
         example_inputs: Arrays whose shapes pin the inputs'. A module needs them.
         max_shapes: Open sizes are compiled when a call first brings them. The code for this many
             sets of shapes is kept.
@@ -162,18 +209,32 @@ def compile(model: Any, /, *example_inputs: Any, max_shapes: int = 8, **flags: A
         "report",
         "compare",
         "run",
+        "export",
+        "weights",
     }:
         raise Error(
             f"compile takes no {min(misplaced)}=; use the model, its save or report, or compare"
         )
     if not isinstance(max_shapes, Integral) or max_shapes < 1:
         raise Error(f"max_shapes is {max_shapes!r}; give a whole number, 1 or more")
-    return Model(open_source(model, example_inputs, flags), max_shapes)
+    if not isinstance(model, Mapping):
+        return Model(open_source(model, example_inputs, flags), max_shapes)
+    if example_inputs or not model or not all(isinstance(e, Entry) for e in model.values()):
+        raise Error(
+            "a dict must hold entry points, each with its own example inputs, "
+            'as in {"one": Entry(model, x)}'
+        )
+    source = JoinedSource({name: entry._source for name, entry in model.items()}, flags)
+    return _JoinedModel(_build_instance(source, {}), source)
 
 
-def load(path: str | os.PathLike[str], /) -> Model:
+def load(
+    path: str | os.PathLike[str], /, *, weights: str | os.PathLike[str] | None = None
+) -> Model:
     """Loads a shared library that `Model.save` or the command wrote for this machine.
 
+    `weights` is its weight file, if it has one. That is mapped, and must not change while in use.
     A library is a program: load only one that you trust.
     """
-    return Model(Loaded(_library.open_saved(path)))
+    instance = Instance(_library.open_saved(path), weights)
+    return _JoinedModel(instance) if "entries" in instance.description else Model(Loaded(instance))

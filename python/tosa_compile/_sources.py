@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,12 @@ class Source:
                 return self._given
         return self._absolute
 
+    def prepare(self, flags: Flags, *more: str) -> str:
+        """The file for a command that adds these flags and words."""
+        return self.file()
+
     def run(self, flags: Flags, *more: str) -> None:
-        _command.run(self.file(), self.flags | flags, *more)
+        _command.run(self.prepare(flags, *more), self.flags | flags, *more)
 
     def signature(self) -> Signature:
         with self.scratch.briefly("signature.json") as path:
@@ -92,7 +97,7 @@ class _TorchSource(Source):
         with _convert.refusing(self._origin):
             return self._pin(from_torch.describe(self._program))
 
-    def run(self, flags: Flags, *more: str) -> None:
+    def prepare(self, flags: Flags, *more: str) -> str:
         # The command sees only the converted file, so it cannot guard the .pt2 file.
         for word in [*more, *(word for words in flags.values() for word in words)]:
             if self._stamp and _stamp(path := word.partition("=")[2]) == self._stamp:
@@ -101,7 +106,7 @@ class _TorchSource(Source):
         if not latest or latest[0] != shapes:
             folder = Scratch()
             self._latest = latest = shapes, folder, self._lower(shapes, folder)
-        _command.run(str(latest[2]), self.flags | flags, *more)
+        return str(latest[2])
 
     def _lower(self, shapes: list[Shape], folder: Scratch) -> Path:
         from ._convert import from_torch
@@ -115,6 +120,23 @@ class _TorchSource(Source):
             crash = "torch-mlir crashed; export the model to ONNX or .tflite instead"
             raise Error(f"{self._origin}: {printed.splitlines()[-1] if status == 1 else crash}")
         return result
+
+
+class JoinedSource(Source):
+    """Several models as the entry points of one library."""
+
+    def __init__(self, parts: Mapping[str, Source], keywords: Mapping[str, Any]) -> None:
+        self.scratch = Scratch()
+        self.flags = _command.to_flags(keywords, self.scratch)
+        self._parts = parts
+
+    def run(self, flags: Flags, *more: str) -> None:
+        flags = self.flags | flags
+        files, groups = [], []
+        for name, part in self._parts.items():
+            files.append(_command.absolute(part.prepare(flags | part.flags, *more)))
+            groups += [f"--export={name}", files[-1], *chain(*part.flags.values())]
+        _command.run(files[0], flags, *more, *groups)
 
 
 def _stamp(path: str) -> tuple[int, ...] | None:
