@@ -213,10 +213,11 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
       ++estimates;
       prospect = Prospect::estimate(profile, replaced, *draft);
       if (mustBeFaster && !(prospect->isFaster() && prospect->reachesUnit)) {
-        excuses = {prospect->reachesUnit || prospect->needsCpu
-                       ? prospect->describe()
-                       : DecisionReason{"the replacement would stay on the CPU, "
-                                        "since it would not pay for its region"}};
+        excuses = {
+            prospect->reachesUnit || prospect->needsCpu
+                ? prospect->describe()
+                : DecisionReason{"the replacement would stay on the CPU, "
+                                 "since it would not pay for its region"}};
         if (estimates == mostEstimates)
           break;
         continue;
