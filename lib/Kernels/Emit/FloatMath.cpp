@@ -73,7 +73,8 @@ private:
 std::pair<Value, Value> FloatMath::splitExp(Value x, int bias) {
   // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
   constexpr double kRounder = 0x1.8p23, kLn2High = 0x1.62e4p-1;
-  Value shifted = e.multiplyAdd(x, real(std::numbers::log2e), real(kRounder + bias));
+  Value shifted =
+      e.multiplyAdd(x, real(std::numbers::log2e), real(kRounder + bias));
   Value n = e.subtract(shifted, real(kRounder + bias));
   // The high part of ln 2 has few bits, so its product with n is exact.
   Value rest = e.multiplyAdd(n, real(-kLn2High), x);
