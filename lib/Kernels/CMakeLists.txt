@@ -25,6 +25,7 @@ tosac_add_library(Kernels
     Fusion/Nest.cpp
     GenerateKernels.cpp
     Isa/ByteTable.cpp
+    Isa/Bytes.cpp
     Isa/Dot.cpp
     Isa/HighProduct.cpp
     Isa/TileUnit.cpp

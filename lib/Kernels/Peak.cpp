@@ -8,7 +8,9 @@ using namespace tosac::kernel;
 
 int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
                                const CodegenProfile &cpu, bool isFloat) {
-  constexpr int64_t kSteps = 1 << 14, kSums = 10;
+  constexpr int64_t kSteps = 1 << 14;
+  // As many sums as fit, since each must wait for its last step.
+  int64_t count = cpu.vectorRegisters >= 32 ? 12 : 10;
   Machine machine{module.getContext(), cpu};
   KernelBuilder k(module.getLoc(), machine);
   Dot dot = isFloat ? Dot::forFloats(machine)
@@ -16,9 +18,9 @@ int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
   if (dot.hasForm(DotInstruction::Form::Tiles))
     dot = Dot::forIntegers(machine, DotOperands::FewBytes);
   Type joined = k.vectorOf(dot.rows * dot.lanes, dot.sum);
-  Pointer memory = k.scratch(kSums * dot.rows * dot.lanes, dot.sum);
+  Pointer memory = k.scratch(count * dot.rows * dot.lanes, dot.sum);
   Values sums;
-  for (int64_t i = 0; i < kSums; ++i)
+  for (int64_t i = 0; i < count; ++i)
     sums.push_back(k.load(memory + i * dot.rows * dot.lanes, joined));
 
   // Operands that move and differ, so that no product can be shared or hoisted.
@@ -30,7 +32,7 @@ int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
     Values pair{dot.loadWeights(k, weights),
                 dot.loadWeights(k, weights + size)},
         next;
-    for (int64_t i = 0; i < kSums; i += 2) {
+    for (int64_t i = 0; i < count; i += 2) {
       SmallVector<Pointer> rows(dot.rows, inputs + (2 + i / 2) * size);
       Value input = dot.loadInputs(k, rows, /*alignment=*/4);
       for (int64_t j : {0, 1})
@@ -44,5 +46,5 @@ int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
   func::FuncOp function = k.finish().release();
   function.setName(name);
   module.push_back(function);
-  return kSteps * kSums * dot.rows * dot.lanes * dot.depth;
+  return kSteps * count * dot.rows * dot.lanes * dot.depth;
 }

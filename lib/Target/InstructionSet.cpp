@@ -115,6 +115,7 @@ constexpr struct {
   StringRef feature;
 } kAbilities[] = {
     {Ability::RowShuffles, CpuFamily::X86, "avx2"},
+    {Ability::WideRowShuffles, CpuFamily::X86, "avx512bw"},
     {Ability::TableLookups, CpuFamily::AArch64, "neon"},
     {Ability::EvenLaneProducts, CpuFamily::X86},
     {Ability::HighProducts, CpuFamily::Arm, "mve"},

@@ -66,8 +66,10 @@ enum class DotOperands {
 
 /// What a CPU may have beside its dot products.
 enum class Ability {
-  /// A shuffle of bytes within each 16, on 32 at once.
+  /// Shuffles and saturating packs within each 16 bytes, on 32 at once.
   RowShuffles,
+  /// The same on 64.
+  WideRowShuffles,
   /// A lookup in a table of 64 bytes.
   TableLookups,
   /// The only 64-bit products are those of every other 32-bit lane.

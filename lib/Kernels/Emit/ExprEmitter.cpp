@@ -2,6 +2,7 @@
 
 #include "lib/Kernels/Emit/FloatMath.h"
 #include "lib/Kernels/Isa/ByteTable.h"
+#include "lib/Kernels/Isa/Bytes.h"
 #include "lib/Kernels/Isa/HighProduct.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -211,26 +212,34 @@ Value ExprEmitter::limit(Value value, Range known, Range wanted) {
 /// Vector units narrow with saturation in one step, and LLVM selects that step
 /// for a clamp to exactly the narrow type. Tighter bounds are then applied to
 /// the narrow values, more at a time.
-Value ExprEmitter::narrow(const Expr *node, Type element) {
+Value ExprEmitter::narrow(const Expr *node, Type element,
+                          MutableArrayRef<ExprEmitter> others) {
+  auto emitAll = [&](const Expr *part, Type type) {
+    Values all{emitInLanes(part, type)};
+    for (ExprEmitter &other : others)
+      all.push_back(other.emitInLanes(part, type));
+    return k.concatenate(all);
+  };
   unsigned bits = element.getIntOrFloatBitWidth();
   if (node->kind == Kind::Wrap && node->value >= bits && !values.contains(node))
     node = node->operands[0];
   if (node->kind == Kind::Add && node->operands[0]->kind == Kind::Clamp &&
       node->operands[1]->kind == Kind::Constant && !values.contains(node)) {
-    Value narrowed = narrow(node->operands[0], element);
+    Value narrowed = narrow(node->operands[0], element, others);
     return k.add(narrowed,
                  k.integer(narrowed.getType(), node->operands[1]->value));
   }
   if (!node->range.fits(bits) || node->operands.empty() ||
       node->kind == Kind::Load)
-    return emitInLanes(node, element);
+    return emitAll(node, element);
   const Expr *source = node->kind == Kind::Clamp && !values.contains(node)
                            ? node->operands[0]
                            : node;
   Range full = Range::ofBits(bits);
-  Value saturated = k.convert(
-      limit(emitInLanes(source, source->type), Range::ofBits(64), full),
-      element);
+  Value wide = emitAll(source, source->type);
+  Value saturated = bits == 8 ? packBytes(k, wide) : nullptr;
+  if (!saturated)
+    saturated = k.convert(limit(wide, Range::ofBits(64), full), element);
   return limit(saturated,
                {std::max(source->range.min, full.min),
                 std::min(source->range.max, full.max)},
@@ -238,12 +247,27 @@ Value ExprEmitter::narrow(const Expr *node, Type element) {
 }
 
 void ExprEmitter::store(const Expr *node, Pointer pointer, const Form &form) {
+  store(*this, node, pointer, form);
+}
+
+void ExprEmitter::store(MutableArrayRef<ExprEmitter> points, const Expr *node,
+                        Pointer pointer, const Form &form) {
+  ExprEmitter &first = points.front();
+  KernelBuilder &k = first.k;
   bool narrows =
-      vectorLoop != kNoLoop && node->isInteger() && k.machine.lanes() > 1 &&
-      !k.machine.isa.has(Ability::TruncatingStores) &&
+      first.vectorLoop != kNoLoop && node->isInteger() &&
+      k.machine.lanes() > 1 && !k.machine.isa.has(Ability::TruncatingStores) &&
       (pointer.element.isInteger(8) || pointer.element.isInteger(16));
-  Value value = narrows ? narrow(node, pointer.element)
-                        : emitInLanes(node, pointer.element);
+  Value all = narrows ? first.narrow(node, pointer.element, points.drop_front())
+                      : nullptr;
+  int64_t count = first.lanes.count;
+  for (auto [number, point] : llvm::enumerate(points))
+    point.storeLanes(all ? k.slice(all, number * count, count)
+                         : point.emitInLanes(node, pointer.element),
+                     pointer, form);
+}
+
+void ExprEmitter::storeLanes(Value value, Pointer pointer, const Form &form) {
   pointer = pointer + evaluate(form, indices);
   if (vectorLoop == kNoLoop)
     return k.store(pointer, value);

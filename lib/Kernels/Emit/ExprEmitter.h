@@ -21,6 +21,10 @@ public:
   mlir::Value emitInLanes(const Expr *node, mlir::Type element);
   /// Stores `node` at `form`, converted to the pointer's element type.
   void store(const Expr *node, Pointer pointer, const Form &form);
+  /// The same at several points with equal lanes, whose values narrow as one
+  /// vector.
+  static void store(llvm::MutableArrayRef<ExprEmitter> points, const Expr *node,
+                    Pointer pointer, const Form &form);
   void check(const Expr *condition, llvm::StringRef message);
 
 private:
@@ -37,7 +41,10 @@ private:
   mlir::Value emitHighProduct(const Expr &node, mlir::Value a, mlir::Value b);
   mlir::Value emitOpaque(const Expr &node);
   mlir::Value limit(mlir::Value value, Range known, Range wanted);
-  mlir::Value narrow(const Expr *node, mlir::Type element);
+  /// The lanes of `node` at this point, and then at each of `others`.
+  mlir::Value narrow(const Expr *node, mlir::Type element,
+                     llvm::MutableArrayRef<ExprEmitter> others = {});
+  void storeLanes(mlir::Value value, Pointer pointer, const Form &form);
 
   KernelBuilder &k;
   llvm::SmallVector<Index, 6> indices;

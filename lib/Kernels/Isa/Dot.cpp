@@ -50,6 +50,15 @@ Dot Dot::forIntegers(const Machine &machine, DotOperands operands) {
   return dot;
 }
 
+std::optional<Dot> Dot::forQuads(const Machine &machine,
+                                 int64_t keptZeroPoint) {
+  Dot dot = forIntegers(machine, DotOperands::FewBytes);
+  if (!dot.hasForm(DotShape::ByLane) || !dot.input.isInteger(8))
+    return std::nullopt;
+  dot.keptZeroPoint = keptZeroPoint;
+  return dot;
+}
+
 Dot Dot::forLongSums(const Machine &machine) {
   Type i32 = IntegerType::get(machine.context, 32);
   return {.lanes = std::max<int64_t>(machine.lanes() / 2, 1),

@@ -11,6 +11,9 @@ namespace tosac::kernel {
 struct Dot {
   static Dot forFloats(const Machine &machine);
   static Dot forIntegers(const Machine &machine, DotOperands operands);
+  /// Four products of bytes in each lane, if the CPU has them.
+  static std::optional<Dot> forQuads(const Machine &machine,
+                                     int64_t keptZeroPoint);
   /// For words whose sums may leave 32 bits.
   static Dot forLongSums(const Machine &machine);
 
@@ -51,6 +54,9 @@ struct Dot {
   /// Weights may be stored narrower, with this added, and widened when loaded.
   mlir::Type storedWeight;
   int64_t storedOffset = 0;
+  /// If not 0, the weights are multiplied with this zero point left in, and the
+  /// layer takes off its product with the sum of the inputs.
+  int64_t keptZeroPoint = 0;
 };
 
 } // namespace tosac::kernel

@@ -17,6 +17,9 @@ Convolution::Convolution(KernelBuilder &k, const LayerPlan &plan,
     gathered = k.scratch(plan.gatheredElements, dot.input);
   if (plan.widensPanels)
     widened = k.scratch(tile.columns * plan.packing.filterSize(), dot.weight);
+  if (dot.keptZeroPoint)
+    corrections =
+        k.scratch(ceilDiv(plan.height, plan.bands) * plan.width, dot.sum);
   if (dot.hasForm(DotInstruction::Form::Tiles)) {
     unit.emplace(k, dot);
     tileSums = k.scratch(tile.rows * tile.columns, dot.sum);
@@ -185,6 +188,18 @@ void Convolution::gatherBand(Index rows, Pointer input, Strides strides) {
   });
 }
 
+void Convolution::correctForZeroPoint(Index rows, Pointer input,
+                                      Strides strides,
+                                      const Reduction &reduction) {
+  k.loop(0, rows, [&](Index row) {
+    k.loop(0, plan.width, [&](Index column) {
+      Pointer pixel = input + (row * strides.row + column * strides.pixel);
+      k.store(corrections + (row * plan.width + column),
+              undoKeptZeroPoint(k, dot, pixel, reduction));
+    });
+  });
+}
+
 void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
                                Pointer input, Strides strides) {
   Reduction reduction{plan.packing.runLength, {{c.y.kernel, strides.tapRow}}};
@@ -197,6 +212,8 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
     strides = {plan.width * filterSize, filterSize};
     reduction.loops.clear();
   }
+  if (dot.keptZeroPoint)
+    correctForZeroPoint(rows, input, strides, reduction);
   Index imageStart = image * (c.pixels() / plan.images);
 
   int64_t tilesInRow = ceilDiv(plan.width, tile.rows);
@@ -221,7 +238,7 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
         plan.widensPanels ? reader.widenInto(widened) : reader.start;
     auto readStep = [&](Index step) { return reader.read(step); };
     bool isCoded = plan.packing.coding && !plan.widensPanels;
-    auto emitTile = [&](Index number, Index pixel,
+    auto emitTile = [&](Index number, Index pixel, Index pixelInBand,
                         function_ref<Pointer(int64_t)> inputOf) {
       if (unit) {
         multiplyInTileUnit(k, *unit, plan, inputOf(0), strides.pixel,
@@ -237,20 +254,24 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
       Lookahead next =
           Lookahead::share(plan.areWeightsFar, reader.start + reader.size,
                            reader.size, number, tilesInBand);
-      epilogue.finish(
-          imageStart + pixel, panel,
+      SmallVector<Values> sums =
           multiplyTile(k, plan, inputs, panelWeights, reduction, start, next,
-                       isCoded ? function_ref<Values(Index)>(readStep)
-                               : nullptr));
+                       isCoded ? function_ref<Values(Index)>(readStep) : nullptr);
+      for (int64_t i = 0; dot.keptZeroPoint && i < tile.rows; ++i)
+        for (Value &sum : sums[i])
+          sum = k.add(sum, k.broadcast(k.load(corrections + (pixelInBand + i)),
+                                       dot.lanes));
+      epilogue.finish(imageStart + pixel, panel, sums);
     };
     if (plan.wrapsRows)
       return k.loop(
           0, (rows * plan.width + (tile.rows - 1)) / tile.rows,
           [&](Index step) {
             Index pixel = overlappingStart(step, tile.rows, rows * plan.width);
-            emitTile(step, firstRow * plan.width + pixel, [&](int64_t i) {
-              return input + k.index(k.load(offsets + (pixel + i)));
-            });
+            emitTile(step, firstRow * plan.width + pixel, pixel,
+                     [&](int64_t i) {
+                       return input + k.index(k.load(offsets + (pixel + i)));
+                     });
           });
     k.loop(0, rows, [&](Index row) {
       Index rowStart = firstPixelOf(firstRow + row);
@@ -261,6 +282,7 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
         Index column = overlappingStart(step, tile.rows, plan.width);
         Pointer first = rowInput + column * strides.pixel;
         emitTile(row * tilesInRow + step, rowStart + column,
+                 row * plan.width + column,
                  [&](int64_t i) { return first + i * strides.pixel; });
       });
     });

@@ -30,10 +30,14 @@ private:
   Strides stridesOver(int64_t row, int64_t pixel) const;
   void emitBand(Index image, Index firstRow, Index rows);
   void gatherBand(Index rows, Pointer input, Strides strides);
+  void correctForZeroPoint(Index rows, Pointer input, Strides strides,
+                           const Reduction &reduction);
   void multiplyBand(Index image, Index firstRow, Index rows, Pointer input,
                     Strides strides);
 
   Pointer gathered, widened;
+  /// If the dot keeps the weights' zero point, what each pixel of a band lacks.
+  Pointer corrections;
   /// If the dot takes tiles: their registers, and where their sums are stored.
   std::optional<TileUnit> unit;
   Pointer tileSums;

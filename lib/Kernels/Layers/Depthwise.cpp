@@ -5,8 +5,13 @@
 // Bytes are summed as floats, where one instruction multiplies and adds. A sum
 // starts from 1.5 * 2^23: while it moves by less than 2^22, every step is exact
 // and its bits are those of the start plus the integer sum.
+//
+// A dot of four bytes does better still. The inputs of four rows are woven into
+// each lane, and one step takes a column of the kernel.
 
 #include "lib/Kernels/Layers/Depthwise.h"
+
+#include "lib/Kernels/Isa/Bytes.h"
 
 using namespace mlir;
 
@@ -14,9 +19,10 @@ namespace tosac::kernel {
 
 static constexpr float kFloatSumStart = 0x1.8p23f;
 
-static std::vector<int64_t> correctionOf(const Contraction &c, bool inFloats) {
-  std::vector<int64_t> correction = c.zeroPointCorrection(0);
-  if (inFloats)
+static std::vector<int64_t> correctionOf(const LayerPlan &plan) {
+  std::vector<int64_t> correction =
+      plan.contraction().zeroPointCorrection(plan.inputOffset);
+  if (plan.dot.sum.isF32())
     for (int64_t &value : correction)
       value = int32_t(value - llvm::bit_cast<int32_t>(kFloatSumStart));
   return correction;
@@ -27,8 +33,10 @@ namespace {
 class Depthwise : public RowEmitter {
 public:
   Depthwise(KernelBuilder &k, const LayerPlan &plan, WeightStore &store)
-      : RowEmitter(k, plan, store,
-                   correctionOf(plan.contraction(), plan.dot.sum.isF32())) {}
+      : RowEmitter(k, plan, store, correctionOf(plan)) {
+    if (dot.depth > 1)
+      weaver.emplace(k);
+  }
 
   /// An input that is read in place has one staged row, of padding.
   void prepare() override {
@@ -48,9 +56,11 @@ private:
 
   Pointer rowAt(Index image, Index paddedRow);
   void emitTile(Index pixel, const Panel &panel, const Inputs &inputs);
-  void multiplyTaps(Pointer row, Pointer taps, int64_t columns,
+  void multiplyTaps(ArrayRef<Pointer> rows, Pointer taps, int64_t columns,
                     const Inputs &inputs, int64_t width,
                     MutableArrayRef<Value> sums);
+
+  std::optional<RowWeaver> weaver;
 };
 
 } // namespace
@@ -111,11 +121,11 @@ void Depthwise::emitRow(Index image, Index row, Index firstRow) {
     k.loop(first, steps, [&](Index step) { emitTiles(step, 0, INT64_MAX); });
 }
 
-/// Adds `columns` taps of one kernel row to `sums`, which are
+/// Adds `columns` taps of the kernel's `rows` to `sums`, which are
 /// [pixel][register].
-void Depthwise::multiplyTaps(Pointer row, Pointer taps, int64_t columns,
-                             const Inputs &inputs, int64_t width,
-                             MutableArrayRef<Value> sums) {
+void Depthwise::multiplyTaps(ArrayRef<Pointer> rows, Pointer taps,
+                             int64_t columns, const Inputs &inputs,
+                             int64_t width, MutableArrayRef<Value> sums) {
   // Input by input keeps a row of weights in registers; tap by tap, the inputs.
   SmallVector<std::pair<int64_t, int64_t>> order;
   for (int64_t tap = 0; tap < columns; ++tap)
@@ -124,6 +134,18 @@ void Depthwise::multiplyTaps(Pointer row, Pointer taps, int64_t columns,
   if (columns <= tile.rows)
     llvm::sort(order);
   int64_t registers = sums.size() / tile.rows;
+  int64_t tapSize =
+      registers * dot.lanes * (weaver ? plan.packing.paddedRun() : 1);
+  auto load = [&](int64_t column, int64_t lane) {
+    int64_t at = column * c.pixelSize() + lane;
+    if (weaver)
+      return weaver->weave(
+          llvm::map_to_vector(rows, [&](Pointer row) { return row + at; }));
+    return k.convert(
+        k.load(rows.front() + at,
+               Lanes{dot.lanes, std::min(dot.lanes, width - lane)}),
+        dot.sum);
+  };
   for (int64_t index = 0; index < registers; ++index) {
     int64_t lane = index * dot.lanes;
     DenseMap<int64_t, Value> loaded;
@@ -133,16 +155,17 @@ void Depthwise::multiplyTaps(Pointer row, Pointer taps, int64_t columns,
         continue;
       if (!filters[tap])
         filters[tap] =
-            dot.loadWeights(k, taps + (tap * registers * dot.lanes + lane));
+            dot.loadWeights(k, taps + (tap * tapSize + lane * dot.depth));
       Value &input = loaded[column];
       if (!input)
-        input = k.convert(
-            k.load(row + (column * c.pixelSize() + lane),
-                   Lanes{dot.lanes, std::min(dot.lanes, width - lane)}),
-            dot.sum);
+        input = load(column, lane);
       Value &sum =
           sums[(column - tap * c.x.dilation) / c.x.stride * registers + index];
-      sum = k.multiplyAdd(input, filters[tap], sum);
+      if (dot.keptZeroPoint)
+        sum = dot.apply(k, sum, input,
+                        k.integer(input.getType(), -dot.keptZeroPoint));
+      sum = weaver ? dot.apply(k, sum, input, filters[tap])
+                   : k.multiplyAdd(input, filters[tap], sum);
     }
   }
 }
@@ -159,7 +182,8 @@ void Depthwise::emitTile(Index pixel, const Panel &panel,
     llvm::append_range(sums, start);
 
   int64_t columns = plan.unrolledColumns;
-  Pointer filters = k.pin(weights + panel.packedFirst * c.taps());
+  Pointer filters =
+      k.pin(weights + panel.packedFirst * plan.packing.filterSize());
   auto addKernelRow = [&](Index y, ValueRange before) {
     Pointer row = k.pin(inputs.rowStart(y));
     return k.loop(
@@ -171,11 +195,19 @@ void Depthwise::emitTile(Index pixel, const Panel &panel,
           return next;
         });
   };
-  if (plan.unrollsRows)
+  if (weaver) {
+    SmallVector<Pointer> rows =
+        llvm::map_to_vector(llvm::seq(c.y.kernel), inputs.rowStart);
+    for (int64_t y = 0; y < c.y.kernel; y += dot.depth)
+      multiplyTaps(ArrayRef(rows).drop_front(y).take_front(dot.depth),
+                   filters + y * panel.lanes.count, columns, inputs,
+                   panel.lanes.valid, sums);
+  } else if (plan.unrollsRows) {
     for (int64_t y = 0; y < c.y.kernel; ++y)
       sums = addKernelRow(y, sums);
-  else
+  } else {
     sums = k.loop(0, c.y.kernel, sums, addKernelRow);
+  }
 
   if (carriesIntegers) {
     start = epilogue.start(panel, dot.lanes);

@@ -1,5 +1,7 @@
 #include "lib/Kernels/Layers/Epilogue.h"
 
+#include "lib/Kernels/Isa/Bytes.h"
+
 using namespace mlir;
 
 namespace tosac::kernel {
@@ -93,10 +95,10 @@ Values Epilogue::start(const Panel &panel, int64_t lanes) {
   return registers;
 }
 
-void Epilogue::finishPixel(Index pixel, const Panel &panel,
-                           ArrayRef<Value> registers) {
+void Epilogue::finishPixels(Index firstPixel, const Panel &panel,
+                            ArrayRef<Values> sums) {
   int64_t lanes =
-      cast<VectorType>(registers.front().getType()).getNumElements();
+      cast<VectorType>(sums.front().front().getType()).getNumElements();
   // Sixteen lanes narrow to one 128-bit store. A run of channels that is split
   // over two loops is only sure to hold whole registers.
   int64_t widest = std::max<int64_t>(lanes, channelLoops.size() > 1 ||
@@ -105,12 +107,35 @@ void Epilogue::finishPixel(Index pixel, const Panel &panel,
                                                 ? k.machine.leastLanes()
                                                 : 16);
   const Program::Output &output = program.outputs.front();
-  forEachRun(panel, widest, [&](int64_t first, Lanes run) {
-    ExprEmitter point = at(pixel, panel.first + first, run);
-    point.bind(started, k.concatenate(
-                            registers.slice(first / lanes, run.count / lanes)));
-    point.store(output.value, k.tensor(output.tensor), output.form);
-  });
+  Pointer destination = k.tensor(output.tensor);
+  int64_t packed = destination.element.isInteger(8)
+                       ? registersToPack(k.machine) * k.machine.lanes()
+                       : 0;
+  SmallVector<ExprEmitter, 4> waiting;
+  auto storeWaiting = [&] {
+    // Only halves of equal length can be joined.
+    for (MutableArrayRef<ExprEmitter> rest = waiting; !rest.empty();) {
+      size_t count = llvm::bit_floor(rest.size());
+      ExprEmitter::store(rest.take_front(count), output.value, destination,
+                         output.form);
+      rest = rest.drop_front(count);
+    }
+    waiting.clear();
+  };
+  for (auto [pixel, registers] : llvm::enumerate(sums)) {
+    forEachRun(panel, widest, [&](int64_t first, Lanes run) {
+      ExprEmitter point =
+          at(firstPixel + int64_t(pixel), panel.first + first, run);
+      point.bind(started, k.concatenate(ArrayRef(registers).slice(
+                              first / lanes, run.count / lanes)));
+      if (run.count != widest)
+        return point.store(output.value, destination, output.form);
+      waiting.push_back(std::move(point));
+      if (int64_t(waiting.size() + 1) * widest > packed)
+        storeWaiting();
+    });
+  }
+  storeWaiting();
 }
 
 void Epilogue::finish(Index firstPixel, const Panel &panel,
@@ -118,11 +143,8 @@ void Epilogue::finish(Index firstPixel, const Panel &panel,
   // A long tail is not repeated for each pixel, but run in a loop.
   if (sums.size() == 1 ||
       (program.cost() <= k.machine.cpu.tuning.unrolledTail &&
-       pixelLoops.size() <= 1)) {
-    for (auto [pixel, registers] : llvm::enumerate(sums))
-      finishPixel(firstPixel + int64_t(pixel), panel, registers);
-    return;
-  }
+       pixelLoops.size() <= 1))
+    return finishPixels(firstPixel, panel, sums);
   auto type = cast<VectorType>(sums.front().front().getType());
   int64_t lanes = type.getNumElements(), width = panel.lanes.count;
   Pointer spilled = k.scratch(sums.size() * width, type.getElementType());
@@ -144,7 +166,7 @@ void Epilogue::finishStored(Index firstPixel, const Panel &panel, Pointer sums,
       registers.push_back(start.empty() ? sum
                                         : k.add(sum, start[first / lanes]));
     }
-    finishPixel(firstPixel + pixel, panel, registers);
+    finishPixels(firstPixel + pixel, panel, registers);
   });
 }
 

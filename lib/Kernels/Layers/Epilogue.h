@@ -28,8 +28,8 @@ public:
 private:
   void peelStart(std::vector<int64_t> correction);
   ExprEmitter at(Index pixel, Index channel, Lanes lanes);
-  void finishPixel(Index pixel, const Panel &panel,
-                   llvm::ArrayRef<mlir::Value> registers);
+  void finishPixels(Index firstPixel, const Panel &panel,
+                    llvm::ArrayRef<Values> sums);
 
   KernelBuilder &k;
   Group &group;

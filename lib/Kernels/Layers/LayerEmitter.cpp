@@ -16,9 +16,13 @@ LayerEmitter::LayerEmitter(KernelBuilder &k, const LayerPlan &plan,
       epilogue(k, *plan.layer, std::move(correction)) {
   if (plan.stagedElements)
     staged = k.scratch(plan.stagedElements, dot.input);
-  weights = c.constant ? k.shared(store.get(c.filters(), plan.packing),
-                                  plan.packing.element)
-                       : k.scratch(plan.packing.size(), plan.packing.element);
+  if (!c.constant) {
+    weights = k.scratch(plan.packing.size(), plan.packing.element);
+    return;
+  }
+  Filters filters = c.filters();
+  filters.zeroPoint -= dot.keptZeroPoint;
+  weights = k.shared(store.get(filters, plan.packing), plan.packing.element);
 }
 
 void RowEmitter::follow(ArrayRef<std::unique_ptr<RowEmitter>> chain) {

@@ -29,6 +29,8 @@ private:
   void emitPanel(const Panel &panel);
 
   Pointer input;
+  /// If the dot keeps the weights' zero point, what each row's sums lack.
+  Values corrections;
   int64_t rowStride = 0, tileSums = 0;
 };
 
@@ -94,7 +96,8 @@ Values MatrixVector::addPanel(PanelReader &reader, ValueRange sums) {
 void MatrixVector::emitPanel(const Panel &panel) {
   Values start = epilogue.start(panel, dot.lanes), sums;
   for (int64_t row = 0; row < tile.rows; ++row)
-    llvm::append_range(sums, start);
+    for (Value first : start)
+      sums.push_back(dot.keptZeroPoint ? k.add(first, corrections[row]) : first);
   tileSums = std::ssize(sums);
   PanelReader reader(k, plan, weights, panel);
   sums = addPanel(reader, sums);
@@ -113,6 +116,10 @@ void MatrixVector::emit(int64_t tasks) {
     input = staged;
     rowStride = c.inChannels;
   }
+  for (int64_t row = 0; dot.keptZeroPoint && row < tile.rows; ++row)
+    corrections.push_back(k.broadcast(
+        undoKeptZeroPoint(k, dot, input + row * rowStride, {c.inChannels}),
+        dot.lanes));
   const Panels &panels = plan.packing.panels;
   int64_t whole = panels.wholePanels(), width = panels.width;
   auto [begin, end] = k.share(std::max<int64_t>(whole, 1), tasks);

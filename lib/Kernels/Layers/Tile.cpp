@@ -1,5 +1,7 @@
 #include "lib/Kernels/Layers/Tile.h"
 
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
 using namespace mlir;
 
 namespace tosac::kernel {
@@ -34,6 +36,7 @@ struct TileLoops {
               ValueRange sums);
   void emitStep(Index offset, Index step, Values &sums);
   int64_t chooseUnrolling() const;
+  void emitTaps(Index offset, Index step, Values &sums);
 
   KernelBuilder &k;
   const Dot &dot;
@@ -43,6 +46,8 @@ struct TileLoops {
   Pointer ahead = {};
   int64_t aheadInStep = 0;
   function_ref<Values(Index)> readStep = nullptr;
+  /// If set, the tile slides along this axis of the kernel.
+  const Window *sliding = nullptr;
 };
 
 } // namespace
@@ -71,6 +76,32 @@ void TileLoops::emitStep(Index offset, Index step, Values &sums) {
   }
 }
 
+/// The same step of each tap in a run, input by input.
+void TileLoops::emitTaps(Index offset, Index step, Values &sums) {
+  int64_t stepsInTap = stepsInRun / sliding->kernel, height = rows.size(),
+          size = dot.lanes * dot.depth;
+  Pointer first = rows.front() + offset,
+          stepWeights = weights + step * (registers * size);
+  Values filters;
+  for (int64_t tap = 0; tap < sliding->kernel; ++tap)
+    for (int64_t column = 0; column < registers; ++column)
+      filters.push_back(dot.loadWeights(
+          k, stepWeights + (tap * stepsInTap * registers + column) * size));
+  for (int64_t pixel = 0; pixel < sliding->reach(height); ++pixel) {
+    Value input =
+        dot.loadInputs(k, first + pixel * stepsInTap * dot.depth, alignment);
+    for (int64_t row = 0; row < height; ++row) {
+      int64_t tap = pixel - row * sliding->stride;
+      if (tap < 0 || tap >= sliding->kernel)
+        continue;
+      for (int64_t column = 0; column < registers; ++column) {
+        Value &sum = sums[row * registers + column];
+        sum = dot.apply(k, sum, input, filters[tap * registers + column]);
+      }
+    }
+  }
+}
+
 int64_t TileLoops::chooseUnrolling() const {
   int64_t steps =
       std::max<int64_t>(unrolledDots / (rows.size() * registers), 1);
@@ -91,6 +122,13 @@ Values TileLoops::emit(ArrayRef<Reduction::Loop> loops, Index offset,
                       firstStep + i * innerSteps, carried);
         });
   }
+  if (sliding)
+    return k.loop(0, stepsInRun / sliding->kernel, sums,
+                  [&](Index i, ValueRange carried) {
+                    Values next(carried);
+                    emitTaps(offset + i * dot.depth, firstStep + i, next);
+                    return next;
+                  });
   int64_t unrolled = chooseUnrolling();
   return k.loop(
       0, stepsInRun / unrolled, sums, [&](Index i, ValueRange carried) {
@@ -140,6 +178,8 @@ multiplyTile(KernelBuilder &k, const LayerPlan &plan, ArrayRef<Pointer> rows,
   for (const Reduction::Loop &loop : reduction.loops)
     steps *= loop.count;
   loops.readStep = readStep;
+  if (plan.sharesInputs)
+    loops.sliding = &plan.contraction().x;
   loops.ahead = lookahead.first;
   loops.aheadInStep = ceilDiv(lookahead.count, steps);
   sums = loops.emit(reduction.loops, 0, 0, sums);
@@ -149,6 +189,43 @@ multiplyTile(KernelBuilder &k, const LayerPlan &plan, ArrayRef<Pointer> rows,
       byRow[index / start.size() * dot.rows + row].push_back(sum);
   byRow.resize(rows.size());
   return byRow;
+}
+
+static Value sumRuns(KernelBuilder &k, const Dot &dot, Pointer inputs,
+                     ArrayRef<Reduction::Loop> loops, int64_t length,
+                     Value sums) {
+  if (!loops.empty())
+    return k
+        .loop(0, loops.front().count, sums,
+              [&](Index i, ValueRange carried) {
+                return Values{sumRuns(k, dot, inputs + i * loops.front().stride,
+                                      loops.drop_front(), length,
+                                      carried.front())};
+              })
+        .front();
+  int64_t size = dot.lanes * dot.depth;
+  VectorType type = k.vectorOf(size, dot.input);
+  auto add = [&](Value before, Index first, int64_t count) {
+    SmallVector<int8_t> ones(count, 1);
+    ones.resize(size);
+    Value loaded = k.load(inputs + first, type);
+    return dot.apply(k, before, loaded,
+                     k.make<arith::ConstantOp>(
+                         DenseElementsAttr::get(type, ArrayRef(ones))));
+  };
+  if (length >= size)
+    sums = k.loop(0, length / size, sums, [&](Index i, ValueRange carried) {
+              return Values{add(carried.front(), i * size, size)};
+            }).front();
+  return length % size ? add(sums, length / size * size, length % size) : sums;
+}
+
+Value undoKeptZeroPoint(KernelBuilder &k, const Dot &dot, Pointer inputs,
+                const Reduction &reduction) {
+  Value sums = sumRuns(k, dot, inputs, reduction.loops, reduction.length,
+                       k.integer(dot.sumsType(), 0));
+  Value sum = k.make<vector::ReductionOp>(vector::CombiningKind::ADD, sums);
+  return k.make<arith::MulIOp>(sum, k.integer(dot.sum, -dot.keptZeroPoint));
 }
 
 void multiplyInTileUnit(KernelBuilder &k, TileUnit &unit, const LayerPlan &plan,

@@ -16,11 +16,24 @@ static bool isTooSmallFor(const Dot &dot, const Contraction &c) {
          c.outChannels < 16;
 }
 
+/// Whether bytes save more steps than it takes to sum each pixel's inputs.
+static bool paysToKeepZeroPoint(const Contraction &c, const Dot &quads) {
+  constexpr int64_t kStepsToAddLanes = 10;
+  int64_t registers = ceilDiv(c.outChannels, quads.lanes),
+          loads = c.depth() / c.runLength() *
+                  ceilDiv(c.runLength(), quads.lanes * quads.depth);
+  return c.constant && c.inputBits == 8 && c.weightZeroPoint &&
+         (c.depth() / quads.depth - 1) * registers > loads + kStepsToAddLanes;
+}
+
 Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
   if (c.isFloat)
     return Dot::forFloats(machine);
   if (c.hasLongSums)
     return Dot::forLongSums(machine);
+  if (std::optional<Dot> quads = Dot::forQuads(machine, c.weightZeroPoint);
+      quads && !machine.preferSize && paysToKeepZeroPoint(c, *quads))
+    return *quads;
   Dot dot = Dot::forIntegers(machine, !c.constant ? DotOperands::RunTimeWords
                                       : c.needsWords() ? DotOperands::Words
                                                        : DotOperands::Bytes);
@@ -127,6 +140,8 @@ raw_ostream &operator<<(raw_ostream &os, const LayerPlan &plan) {
     os << plan.stagedElements << "x" << plan.dot.input;
   if (plan.gatheredElements)
     os << " gathered=" << plan.gatheredElements << "x" << plan.dot.input;
+  if (plan.sharesInputs)
+    os << " sliding";
   os << " weights=" << packing.size() << "x" << packing.element
      << " depth=" << packing.depth;
   if (packing.coding && packing.coding->groups > 1)

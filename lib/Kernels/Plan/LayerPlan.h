@@ -64,6 +64,8 @@ struct LayerPlan {
   int64_t streams = 1;
   /// The dots in one turn of the inner loop, at most.
   int64_t unrolledDots = 1;
+  /// Whether each input is loaded once for all the taps of a row that meet it.
+  bool sharesInputs = false;
   /// For depthwise: whether there is no loop over the kernel's rows, and how
   /// many of its columns go into one turn.
   bool unrollsRows = false;

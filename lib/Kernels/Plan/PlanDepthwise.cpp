@@ -1,3 +1,4 @@
+#include "lib/Kernels/Isa/Bytes.h"
 #include "lib/Kernels/Plan/LayerPlan.h"
 
 using namespace mlir;
@@ -6,9 +7,23 @@ namespace tosac::kernel {
 
 static constexpr int64_t kMaxUnrolledColumns = 16;
 
-/// One multiply-add in each lane, on operands that are already as wide as the
-/// sum. Layers/Depthwise.cpp says when floats can sum integers.
+/// Whether a dot of bytes should take the inputs under a column of the kernel.
+/// They are woven together once, and then serve each column.
+static bool paysToWeaveRows(const Machine &machine, const Contraction &c) {
+  // The negated zero point must be a byte too.
+  return c.constant && !c.isFloat && c.inputBits == 8 &&
+         c.weightZeroPoint != INT8_MIN && packsBytes(machine) &&
+         c.outChannels >= machine.lanes() && c.y.kernel > 1 && c.x.kernel > 1 &&
+         c.x.kernel <= kMaxUnrolledColumns &&
+         c.taps() <= machine.cpu.tuning.unrolledTaps;
+}
+
+/// Otherwise one multiply-add in each lane, on operands that are already as
+/// wide as the sum. Layers/Depthwise.cpp says when floats can sum integers.
 static Dot chooseDepthwiseDot(const Machine &machine, const Contraction &c) {
+  if (std::optional<Dot> quads = Dot::forQuads(machine, c.weightZeroPoint);
+      quads && paysToWeaveRows(machine, c))
+    return *quads;
   Dot dot = Dot::forFloats(machine);
   if (!c.isFloat &&
       (machine.preferSize || !machine.isa.has(Ability::FastFloats) ||
@@ -50,6 +65,7 @@ LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link) {
                  .method = Method::Depthwise,
                  .dot = dot,
                  .tile = chooseDepthwiseTile(machine, c, dot),
+                 .inputOffset = dot.inputOffset,
                  .images = c.batch,
                  .height = c.y.output,
                  .width = c.x.output,
@@ -58,18 +74,25 @@ LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link) {
                                 !machine.preferSize,
                  .unrolledColumns =
                      c.x.kernel <= kMaxUnrolledColumns ? c.x.kernel : 1};
-  plan.packing = choosePacking(plan, dot.lanes, 1, c.taps());
+  bool weaves = dot.depth > 1;
+  plan.packing = weaves ? choosePacking(plan, dot.lanes, c.x.kernel, c.y.kernel)
+                        : choosePacking(plan, dot.lanes, 1, c.taps());
+  plan.packing.runsAreColumns = weaves;
 
   // Float padding adds nothing, so the tiles at the ends of a row can skip it.
   bool skipsPadding =
       c.isFloat && !machine.preferSize && plan.unrolledColumns == c.x.kernel &&
       std::max(c.x.padBefore, c.x.padAfter()) <= plan.tile.rows * c.x.stride;
-  const Expr *load = link == Link::Fed ? nullptr : findPlainLoad(plan);
+  const Expr *load =
+      link == Link::Fed || weaves ? nullptr : findPlainLoad(plan);
   if (load && (!c.x.isPadded() || skipsPadding) &&
       (c.x.input == 1 || load->form.strides[Column] == c.pixelSize()))
     plan.direct = load;
   if (!plan.direct || c.y.isPadded())
     plan.stagedElements = (plan.direct ? 1 : c.y.span()) * c.rowSize();
+  // Weaving reads whole registers of the last pixel.
+  if (weaves)
+    plan.stagedElements += dot.lanes;
   return plan;
 }
 

@@ -100,6 +100,21 @@ static bool paysToGather(const Contraction &c, const Dot &dot) {
          saved * c.outChannels > 2 * steps * dot.lanes * dot.rows;
 }
 
+/// A narrow tile loads an input for nearly every dot. Neighbouring pixels can
+/// share them, if the weights of all taps in a row fit in registers.
+static bool paysToShareInputs(const Machine &machine, const LayerPlan &plan) {
+  const Contraction &c = plan.contraction();
+  const Dot &dot = plan.dot;
+  int64_t registers =
+      ceilDiv(std::min(plan.tile.columns, c.outChannels), dot.lanes);
+  return dot.hasForm(DotInstruction::Form::ByLane) && !machine.preferSize &&
+         !plan.wrapsRows && !plan.gatheredElements && !plan.areWeightsFar &&
+         c.x.dilation == 1 && c.x.stride < c.x.kernel &&
+         c.inChannels % dot.depth == 0 &&
+         (plan.tile.rows + c.x.kernel) * registers + 2 <=
+             machine.cpu.vectorRegisters;
+}
+
 LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
                      int64_t tasks) {
   const Contraction &c = layer.contraction;
@@ -122,7 +137,7 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
   if (usesTiles)
     plan.dot.depth = roundUp(divideEvenly(runLength, plan.dot.depth), 4);
   const Expr *load = link == Link::Fed ? nullptr : findPlainLoad(plan);
-  if (load && !c.y.isPadded() && !c.x.isPadded() &&
+  if (load && !plan.dot.keptZeroPoint && !c.y.isPadded() && !c.x.isPadded() &&
       runLength % plan.dot.depth == 0 &&
       (runLength == c.inChannels || load->form.strides[Column] == c.inChannels))
     plan.direct = load;
@@ -141,10 +156,14 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
   else
     plan.bands = plan.height;
   int64_t rows = ceilDiv(plan.height, plan.bands);
+  // A step reads on past a run, and so does a register that sums its inputs.
+  int64_t slack =
+      plan.dot.depth * (plan.dot.keptZeroPoint ? plan.dot.lanes : 1);
   if (!plan.direct)
-    plan.stagedElements = c.y.reach(rows) * rowSize + plan.dot.depth;
+    plan.stagedElements = c.y.reach(rows) * rowSize + slack;
   if (gathers)
     plan.gatheredElements = rows * gatheredRow + plan.dot.depth;
+  plan.sharesInputs = paysToShareInputs(machine, plan);
   // Each sum's inputs start at a whole staged pixel.
   if (gathers ||
       (!plan.direct && c.inChannels * bytesOf(plan.dot.input) % 4 == 0))

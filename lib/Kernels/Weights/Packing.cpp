@@ -33,6 +33,16 @@ static std::vector<Number> transformFilter(const std::vector<Number> &filter) {
 }
 
 template <typename Number>
+static std::vector<Number> transposeFilter(const std::vector<Number> &filter,
+                                           size_t columns) {
+  std::vector<Number> transposed;
+  for (size_t column = 0; column < columns; ++column)
+    for (size_t tap = column; tap < filter.size(); tap += columns)
+      transposed.push_back(filter[tap]);
+  return transposed;
+}
+
+template <typename Number>
 static std::vector<Number> packPanel(const Filters &filters,
                                      const Packing &packing, int64_t first,
                                      Lanes lanes) {
@@ -43,6 +53,8 @@ static std::vector<Number> packPanel(const Filters &filters,
     std::vector<Number> filter = filters.read<Number>(first + lane);
     if (packing.isWinograd)
       filter = transformFilter(filter);
+    if (packing.runsAreColumns)
+      filter = transposeFilter(filter, packing.runs);
     const Number *weight = filter.data();
     for (int64_t run = 0; run < packing.runs; ++run)
       for (int64_t at = 0, step = run * packing.paddedRun() * lanes.count +

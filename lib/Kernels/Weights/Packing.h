@@ -56,6 +56,8 @@ struct Packing {
   bool isWinograd = false;
   /// If set, the four weights of a step lie in the order 0, 2, 1, 3.
   bool splitsPairs = false;
+  /// If set, a run is one column of a depthwise filter.
+  bool runsAreColumns = false;
   /// Set for floats that are stored as narrower codes.
   std::optional<Coding> coding;
 };

@@ -11,7 +11,7 @@ sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
 import numpy as np
 from compare import check
 from graph import Graph, array, boolean
-from layers import add, convolution, inverted_residual, matmul
+from layers import add, convolution, inverted_residual, matmul, window
 from quantisation import clamp, random_data
 
 
@@ -99,6 +99,43 @@ def overwriting_graphs():
                 g = Graph(f"over{number}_{shape[1]}_{dtype}", np.random.default_rng(number))
                 g.outputs = [step(g, pooled(g, g.input(random_data(g, shape, dtype), dtype)))]
                 yield g
+
+
+def quad_graphs():
+    """Dots of four bytes: woven rows, sliding tiles, and weights that keep their zero point."""
+    layers = [
+        # Channels in and out, or None for depthwise; kernel, stride, dilation.
+        (12, None, (3, 3), 1, 1),
+        (40, None, (3, 3), 2, 1),
+        (19, None, (5, 5), 1, 2),
+        (16, None, (4, 2), 3, 1),
+        (16, 16, (3, 3), 1, 1),
+        (20, 32, (2, 5), 2, 1),
+        (7, 50, (3, 3), 1, 2),
+        (130, 37, (1, 1), 1, 1),
+    ]
+    for number, (depth, count, kernel, stride, dilation) in enumerate(layers):
+        g = Graph(f"quads{number}", np.random.default_rng(number))
+        x = g.input(random_data(g, (2, 9, 23, depth), "i8"), "i8")
+        pad, sizes = [], []
+        for size, taps in zip(x.shape[1:3], kernel, strict=True):
+            before, after, steps = window(g, size, taps, stride, dilation)
+            pad += [before, after]
+            sizes.append(steps)
+        name = "conv2d" if count else "depthwise_conv2d"
+        shape = (count, *kernel, depth) if count else (*kernel, depth, 1)
+        result = (2, *sizes, count or depth)
+        places = {
+            "pad": array(*pad),
+            "stride": array(*[stride] * 2),
+            "dilation": array(*[dilation] * 2),
+        }
+        for zero in (0, -128, g.pick(-127, 127)):
+            operands = [x, g.constant(random_data(g, shape, "i8"), "i8")]
+            operands += [g.constant(range(result[3]), "i32")]
+            operands += [g.constant(-5, "i8"), g.constant(zero, "i8")]
+            g.outputs.append(g.op(name, operands, result, "i32", acc_type="i32", **places))
+        yield g
 
 
 def tile_graphs():
@@ -259,6 +296,7 @@ SUITES = {
     "arithmetic": arithmetic_graphs,
     "chains": chain_graphs,
     "overwriting": overwriting_graphs,
+    "quads": quad_graphs,
     "tiles": tile_graphs,
     "unusual": unusual_graphs,
     "reductions": reduction_graphs,
