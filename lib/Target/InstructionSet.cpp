@@ -94,18 +94,27 @@ constexpr DotInstruction kTdpbssd{.name = "tdpbssd",
                                   .depth = 64,
                                   .encodings = kTdpbssdEncodings};
 
+constexpr Encoding kTdpbf16psEncodings[] = {
+    {512, {"amx-bf16"}, "llvm.x86.tdpbf16ps"}};
+constexpr DotInstruction kTdpbf16ps{.name = "tdpbf16ps",
+                                    .family = CpuFamily::X86,
+                                    .form = DotForm::Tiles,
+                                    .depth = 32,
+                                    .encodings = kTdpbf16psEncodings};
+
 /// For each `DotPrimitive`, its instruction for each of `DotOperands`. The
 /// first gives the primitive its name.
-constexpr std::array<const DotInstruction *, 4> kDotPrimitives[] = {
-    {&kPortable, &kPortable, &kPortable, &kPortable},
-    {&kPmaddwd, &kPmaddwd, &kPmaddwd, &kPmaddwd},
-    {&kVpdpbusd, &kVpdpbusd, &kPmaddwd, &kPmaddwd},
-    {&kSdot, &kSdot, &kPortable, &kPortable},
-    {&kVmlavaBytes, &kVmlavaBytes, &kVmlavaWords, &kPortable},
-    {&kSmlad, &kSmlad, &kSmlad, &kPortable},
-    {&kSmmla, &kSdot, &kPortable, &kPortable},
-    {&kVwmacc, &kVwmacc, &kVwmacc, &kVwmacc},
-    {&kTdpbssd, &kVpdpbusd, &kPmaddwd, &kPmaddwd},
+constexpr std::array<const DotInstruction *, kKindsOfDotOperands>
+    kDotPrimitives[] = {
+        {&kPortable, &kPortable, &kPortable, &kPortable},
+        {&kPmaddwd, &kPmaddwd, &kPmaddwd, &kPmaddwd},
+        {&kVpdpbusd, &kVpdpbusd, &kPmaddwd, &kPmaddwd},
+        {&kSdot, &kSdot, &kPortable, &kPortable},
+        {&kVmlavaBytes, &kVmlavaBytes, &kVmlavaWords, &kPortable},
+        {&kSmlad, &kSmlad, &kSmlad, &kPortable},
+        {&kSmmla, &kSdot, &kPortable, &kPortable},
+        {&kVwmacc, &kVwmacc, &kVwmacc, &kVwmacc},
+        {&kTdpbssd, &kVpdpbusd, &kPmaddwd, &kPmaddwd, &kTdpbf16ps},
 };
 
 constexpr struct {
@@ -146,8 +155,39 @@ static CpuFamily getFamily(const CodegenProfile &cpu) {
   return triple.isRISCV() ? CpuFamily::RiscV : CpuFamily::Other;
 }
 
+/// The first feature that the CPU lacks for `encoding`, if any.
+static StringRef findMissingFeature(const CodegenProfile &cpu,
+                                    const DotInstruction &dot,
+                                    const Encoding &encoding) {
+  for (StringRef feature : encoding.features)
+    if (!feature.empty() &&
+        (getFamily(cpu) != dot.family || !hasFeature(cpu, feature)))
+      return feature;
+  return {};
+}
+
+/// Null unless the CPU has `dot` at its width.
+static const Encoding *findEncoding(const CodegenProfile &cpu,
+                                    const DotInstruction &dot) {
+  for (const Encoding &encoding : dot.encodings)
+    if (encoding.vectorBits == cpu.vectorBits &&
+        findMissingFeature(cpu, dot, encoding).empty())
+      return &encoding;
+  return nullptr;
+}
+
 InstructionSet::InstructionSet(const CodegenProfile &cpu)
-    : cpu(cpu), pointerBits(llvm::Triple(cpu.triple).isArch32Bit() ? 32 : 64) {
+    : dots(kDotPrimitives[int(cpu.dot)]),
+      pointerBits(llvm::Triple(cpu.triple).isArch32Bit() ? 32 : 64) {
+  // A profile promises only the first dot of its row.
+  for (auto [dot, intrinsic] : llvm::zip_equal(dots, intrinsics)) {
+    if (!dot || cpu.emulateDot)
+      continue;
+    if (const Encoding *encoding = findEncoding(cpu, *dot))
+      intrinsic = encoding->intrinsic;
+    else if (dot->form == DotForm::Tiles)
+      dot = nullptr;
+  }
   CpuFamily family = getFamily(cpu);
   for (auto [ability, owner, feature] : kAbilities) {
     bool isWanted = !feature.consume_front("-");
@@ -155,18 +195,6 @@ InstructionSet::InstructionSet(const CodegenProfile &cpu)
         (feature.empty() || hasFeature(cpu, feature) == isWanted))
       abilities |= 1u << int(ability);
   }
-}
-
-const DotInstruction &InstructionSet::getDot(DotOperands operands) const {
-  return *kDotPrimitives[int(cpu.dot)][int(operands)];
-}
-
-StringRef
-InstructionSet::getIntrinsic(const DotInstruction &instruction) const {
-  for (const Encoding &encoding : instruction.encodings)
-    if (encoding.vectorBits == cpu.vectorBits && !cpu.emulateDot)
-      return encoding.intrinsic;
-  return {};
 }
 
 SmallVector<StringRef> getDotNames() {
@@ -188,19 +216,12 @@ llvm::Error checkDot(const CodegenProfile &cpu) {
     return llvm::createStringError(
         quote(dot.name) + " needs 64-bit Linux, which the code asks for its "
                           "registers; set \"dot\" to 'vpdpbusd'");
+  if (findEncoding(cpu, dot))
+    return llvm::Error::success();
   StringRef missing;
-  for (const Encoding &encoding : dot.encodings) {
-    if (encoding.vectorBits != cpu.vectorBits)
-      continue;
-    const StringRef *lacking =
-        llvm::find_if(encoding.features, [&](StringRef feature) {
-          return !feature.empty() &&
-                 (getFamily(cpu) != dot.family || !hasFeature(cpu, feature));
-        });
-    if (lacking == std::end(encoding.features))
-      return llvm::Error::success();
-    missing = *lacking;
-  }
+  for (const Encoding &encoding : dot.encodings)
+    if (encoding.vectorBits == cpu.vectorBits)
+      missing = findMissingFeature(cpu, dot, encoding);
   if (missing.empty())
     return llvm::createStringError(quote(dot.name) + " has no " +
                                    Twine(cpu.vectorBits) +

@@ -10,12 +10,14 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
+#include <array>
+
 namespace tosac {
 
 /// Feature names mean something only within one of these.
 enum class CpuFamily { X86, AArch64, Arm, RiscV, Other };
 
-/// An instruction that adds products of integers to 32-bit sums.
+/// An instruction that adds products to 32-bit sums.
 struct DotInstruction {
   enum class Form {
     /// Each lane of a register is a sum, of `depth` products.
@@ -27,7 +29,8 @@ struct DotInstruction {
     PairsInScalars,
     /// A register holds the sums of two rows of inputs by two channels.
     TwoByTwo,
-    /// Registers are matrices of up to 16 rows, and up to `depth` bytes wide.
+    /// Registers are matrices of up to 16 rows, and up to `depth` operands
+    /// wide.
     Tiles,
   };
 
@@ -53,7 +56,7 @@ struct DotInstruction {
   llvm::ArrayRef<Encoding> encodings;
 };
 
-/// The operands of an integer layer.
+/// The operands of a layer.
 enum class DotOperands {
   Bytes,
   /// Bytes, of a layer too small to fill a step of several rows.
@@ -62,7 +65,11 @@ enum class DotOperands {
   Words,
   /// Words, with weights that are packed at run time.
   RunTimeWords,
+  /// bf16, summed in f32. Most CPUs have no dot for these.
+  BFloats,
 };
+
+inline constexpr size_t kKindsOfDotOperands = size_t(DotOperands::BFloats) + 1;
 
 /// What a CPU may have beside its dot products.
 enum class Ability {
@@ -95,12 +102,18 @@ public:
 
   bool has(Ability ability) const { return abilities >> int(ability) & 1; }
   unsigned getPointerBits() const { return pointerBits; }
-  const DotInstruction &getDot(DotOperands operands) const;
-  /// Empty if `instruction` is to be written in plain arithmetic.
-  llvm::StringRef getIntrinsic(const DotInstruction &instruction) const;
+  /// Null only for `BFloats`.
+  const DotInstruction *getDot(DotOperands operands) const {
+    return dots[int(operands)];
+  }
+  /// Empty if that dot is to be written in plain arithmetic.
+  llvm::StringRef getIntrinsic(DotOperands operands) const {
+    return intrinsics[int(operands)];
+  }
 
 private:
-  const CodegenProfile &cpu;
+  std::array<const DotInstruction *, kKindsOfDotOperands> dots;
+  std::array<llvm::StringRef, kKindsOfDotOperands> intrinsics;
   unsigned abilities = 0, pointerBits;
 };
 

@@ -19,7 +19,7 @@ func.func @wide_sums(%x: tensor<1x1x4x1024xi16>) -> tensor<1x1x4x8xi48> {
 // -----
 
 // CHECK-LABEL: @half_depthwise
-// CHECK: depthwise f32 3x3 2 of 6x6x8>4x4x8
+// CHECK: depthwise f16 3x3 2 of 6x6x8>4x4x8
 func.func @half_depthwise(%x: tensor<2x6x6x8xf16>) -> tensor<2x4x4x8xf16> {
   %w = "tosa.const"() {values = dense<0.5> : tensor<3x3x8x1xf16>} : () -> tensor<3x3x8x1xf16>
   %z = "tosa.const"() {values = dense<0.0> : tensor<1xf16>} : () -> tensor<1xf16>

@@ -109,15 +109,18 @@ static void simplifyWindows(Contraction &c) {
 }
 
 static bool hasKernelTypes(const Contraction &c) {
-  auto has = [&](Value value, unsigned bits, unsigned otherBits) {
-    Type type = getElementTypeOrSelf(value);
-    return isKernelTensor(value.getType()) &&
-           (c.isFloat ? type.isF32()
-                      : type.isInteger(bits) || type.isInteger(otherBits));
-  };
-  return has(c.input, 8, 16) &&
-         (has(c.weights, 8, 4) || has(c.weights, 16, 16)) &&
-         has(c.op->getResult(0), 32, 48);
+  SmallVector<Value> tensors{c.input, c.weights, c.op->getResult(0)};
+  if (!llvm::all_of(ValueRange(tensors).getTypes(), isKernelTensor))
+    return false;
+  Type input = getElementTypeOrSelf(c.input),
+       weight = getElementTypeOrSelf(c.weights),
+       result = getElementTypeOrSelf(tensors.back());
+  if (c.isFloat)
+    return isa<Float32Type, Float16Type, BFloat16Type>(input) &&
+           weight == input && result.isF32();
+  return (input.isInteger(8) || input.isInteger(16)) &&
+         (weight.isInteger(4) || weight.isInteger(8) || weight.isInteger(16)) &&
+         (result.isInteger(32) || result.isInteger(48));
 }
 
 /// Fills `weightSums` and `sumRanges`.
@@ -170,7 +173,7 @@ std::optional<Contraction> Contraction::match(Operation *op) {
   c.op = op;
   c.isDepthwise = isDepthwise;
   c.readOperands();
-  c.isFloat = getElementTypeOrSelf(c.input).isF32();
+  c.isFloat = isa<FloatType>(getElementTypeOrSelf(c.input));
   c.localBound = marks::localBound.get(op) != nullptr;
   if (!hasKernelTypes(c))
     return std::nullopt;
@@ -193,6 +196,8 @@ std::optional<Contraction> Contraction::match(Operation *op) {
   if (c.floats) {
     c.constant = c.floats->formula.codes.constant;
     c.coding = Coding::choose(*c.floats);
+  } else if (c.isFloat && c.inputBits < 32) {
+    return std::nullopt;
   }
   Wide staged = Wide(c.y.span()) * c.x.reach(c.x.output) * c.pixelSize();
   if (c.y.input < 1 || c.x.input < 1 ||
@@ -206,8 +211,7 @@ std::optional<Contraction> Contraction::match(Operation *op) {
     return std::nullopt;
   // Packing weights at run time pays only if several pixels then use them.
   int64_t users = isMatmul ? c.x.output : c.pixels();
-  if (!c.constant && (isDepthwise || ((!isMatmul || c.hasLongSums) &&
-                                      users < kMinPixelsToPack)))
+  if (!c.constant && (!isMatmul || c.hasLongSums) && users < kMinPixelsToPack)
     return std::nullopt;
   boundSums(c);
   return c;
@@ -223,6 +227,8 @@ void Contraction::readOperands() {
 }
 
 int64_t Contraction::largestSum() const {
+  if (!constant)
+    return 255 * 255 * depth();
   int64_t largest = 0;
   for (auto [positive, negative] : weightSums)
     largest = std::max(largest, positive - negative);
@@ -238,7 +244,7 @@ std::vector<int64_t> Contraction::zeroPointCorrection(int64_t offset) const {
 }
 
 std::string Contraction::describe() const {
-  std::string type = (isFloat ? "f" : "i") + std::to_string(inputBits);
+  Type type = getElementTypeOrSelf(input);
   if (isa<linalg::BatchMatmulOp, linalg::QuantizedBatchMatmulOp,
           linalg::MatmulOp, linalg::QuantizedMatmulOp>(op))
     return llvm::formatv("matmul {0} {1}x{2}x{3}x{4}", type, batch, x.output,

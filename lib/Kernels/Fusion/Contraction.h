@@ -28,8 +28,8 @@ struct Window {
 /// channel for a depthwise multiplier.
 enum InputLoop { Batch, Row, Column, Channel, Copy };
 
-/// A convolution, depthwise convolution or matmul of i8, i16 or f32, with its
-/// padding. A matmul is a 1x1 convolution of one row.
+/// A convolution, depthwise convolution or matmul of i8, i16 or floats, with
+/// its padding. A matmul is a 1x1 convolution of one row.
 struct Contraction {
   /// Fails for any other op, and for one that is better left to plain loops.
   static std::optional<Contraction> match(mlir::Operation *op);
@@ -65,7 +65,8 @@ struct Contraction {
   }
   std::string describe() const;
 
-  /// The greatest magnitude of a sum of known integer weights times raw inputs.
+  /// The greatest magnitude of a sum of known integer weights times raw inputs,
+  /// or else of bytes that both have their zero point taken off.
   int64_t largestSum() const;
   /// For each channel, what turns a sum over inputs that had `offset` added
   /// into the sum over inputs less their zero point.

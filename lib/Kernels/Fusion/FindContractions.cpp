@@ -7,6 +7,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -121,6 +122,10 @@ void widenFloatOperands(Block &block) {
     if (!isa<linalg::ContractionOpInterface, linalg::ConvolutionOpInterface>(
             *op) ||
         !op.hasPureTensorSemantics() || op.hasDynamicShape())
+      continue;
+    // A layer with known weights widens its input as it stages it.
+    Type input = getElementTypeOrSelf(op.getDpsInputs().front());
+    if ((input.isF16() || input.isBF16()) && Contraction::match(op))
       continue;
     lowering::Emitter b(op.getLoc(), op);
     for (OpOperand *operand : op.getDpsInputOperands()) {

@@ -12,7 +12,8 @@ namespace tosac::kernel {
 void foldDepthIntoChannels(mlir::Block &block);
 
 /// Gives the convolutions and matmuls of `block` f32 operands in place of
-/// narrower floats, which kernels do not multiply. Only fp8 constants grow.
+/// narrower floats, unless a layer takes them as they are. Only fp8 constants
+/// grow.
 void widenFloatOperands(mlir::Block &block);
 
 /// The contractions of `block` that kernels can run, in order. A convolution

@@ -129,10 +129,10 @@ bool Fuser::Builder::anchorAt(const Form &form) {
     return false;
   group->sumForm = form;
   group->channelForm = channel;
-  group->sum =
-      anchor->isFloat
-          ? program.graph.accumulator(getElementTypeOrSelf(anchor->input), 0)
-          : program.graph.accumulator(anchor->sumRanges, channel);
+  group->sum = anchor->isFloat
+                   ? program.graph.accumulator(
+                         getElementTypeOrSelf(anchor->op->getResult(0)), 0)
+                   : program.graph.accumulator(anchor->sumRanges, channel);
   elements[anchor->op->getResult(0)].emplace_back(form, group->sum);
   return true;
 }

@@ -45,8 +45,8 @@ Value packBytes(KernelBuilder &k, Value wide) {
   auto packPair = [&](int64_t first) {
     Value low = k.slice(wide, first * lanes, lanes);
     return callX86(
-        k, "packssdw", k.getI16Type(),
-        low, k.slice(wide, std::min(first + 1, count - 1) * lanes, lanes));
+        k, "packssdw", k.getI16Type(), low,
+        k.slice(wide, std::min(first + 1, count - 1) * lanes, lanes));
   };
   Value low = packPair(0), high = count > 2 ? packPair(2) : low;
   Value fours = k.bitcast(callX86(k, "packsswb", k.getI8Type(), low, high),

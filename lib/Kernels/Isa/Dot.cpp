@@ -19,10 +19,10 @@ Dot Dot::forFloats(const Machine &machine) {
 }
 
 Dot Dot::forIntegers(const Machine &machine, DotOperands operands) {
-  const DotInstruction &instruction = machine.isa.getDot(operands);
+  const DotInstruction &instruction = *machine.isa.getDot(operands);
   Type operand = IntegerType::get(machine.context, instruction.operandBits);
   Dot dot{.instruction = &instruction,
-          .intrinsic = machine.isa.getIntrinsic(instruction),
+          .intrinsic = machine.isa.getIntrinsic(operands),
           .lanes = machine.lanes(),
           .depth = instruction.depth,
           .input = operand,
@@ -56,6 +56,16 @@ std::optional<Dot> Dot::forQuads(const Machine &machine,
   if (!dot.hasForm(DotShape::ByLane) || !dot.input.isInteger(8))
     return std::nullopt;
   dot.keptZeroPoint = keptZeroPoint;
+  return dot;
+}
+
+std::optional<Dot> Dot::forBFloats(const Machine &machine) {
+  if (!machine.isa.getDot(DotOperands::BFloats))
+    return std::nullopt;
+  Dot dot = forIntegers(machine, DotOperands::BFloats);
+  dot.input = dot.weight = dot.storedWeight =
+      BFloat16Type::get(machine.context);
+  dot.sum = Float32Type::get(machine.context);
   return dot;
 }
 
@@ -156,6 +166,12 @@ static Value multiplyPortably(const Dot &dot, VectorBuilder &e, Value inputs,
 
 static Value applyPortably(const Dot &dot, VectorBuilder &e, Value sums,
                            Value inputs, Value weights) {
+  if (dot.input.isBF16()) {
+    auto x = vector::DeinterleaveOp::create(e, e.convert(inputs, dot.sum));
+    auto w = vector::DeinterleaveOp::create(e, e.convert(weights, dot.sum));
+    return e.multiplyAdd(x.getRes2(), w.getRes2(),
+                         e.multiplyAdd(x.getRes1(), w.getRes1(), sums));
+  }
   if (isa<FloatType>(dot.sum))
     return e.multiplyAdd(inputs, weights, sums);
   if (dot.rows == 1)

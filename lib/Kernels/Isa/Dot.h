@@ -14,6 +14,8 @@ struct Dot {
   /// Four products of bytes in each lane, if the CPU has them.
   static std::optional<Dot> forQuads(const Machine &machine,
                                      int64_t keptZeroPoint);
+  /// Products of bf16, if the CPU has them.
+  static std::optional<Dot> forBFloats(const Machine &machine);
   /// For words whose sums may leave 32 bits.
   static Dot forLongSums(const Machine &machine);
 
@@ -27,6 +29,8 @@ struct Dot {
   bool hasForm(DotInstruction::Form form) const {
     return instruction && instruction->form == form;
   }
+  /// The operands that are as wide as one sum.
+  int64_t operandsInSum() const { return bytesOf(sum) / bytesOf(input); }
   /// Of one row.
   mlir::VectorType sumsType() const {
     return VectorBuilder::vectorOf(lanes, sum);

@@ -15,11 +15,11 @@ TileUnit::Register TileUnit::sumsOf(int64_t input, int64_t weight) const {
 }
 
 TileUnit::Register TileUnit::inputsOf(int64_t input) const {
-  return {4 + input, dot.rows, dot.depth};
+  return {4 + input, dot.rows, dot.depth * bytesOf(dot.input)};
 }
 
 TileUnit::Register TileUnit::weightsOf(int64_t weight) const {
-  return {6 + weight, dot.depth / 4, 4 * kColumns};
+  return {6 + weight, dot.depth / dot.operandsInSum(), 4 * kColumns};
 }
 
 TileUnit::TileUnit(KernelBuilder &k, const Dot &dot) : k(k), dot(dot) {
@@ -96,8 +96,7 @@ void TileUnit::clearSums(int64_t input, int64_t weight) {
   if (!dot.intrinsic.empty())
     return call("llvm.x86.tilezero", sums);
   k.loop(0, sums.rows, [&](Index row) {
-    k.store(emulatedRow(sums, row),
-            k.integer(k.vectorOf(kColumns, dot.sum), 0));
+    k.store(emulatedRow(sums, row), k.number(k.vectorOf(kColumns, dot.sum), 0));
   });
 }
 
@@ -107,16 +106,16 @@ void TileUnit::multiply(int64_t input, int64_t weight) {
   if (!dot.intrinsic.empty())
     return call(dot.intrinsic, {sums, inputs, weights});
   Dot step = dot;
-  step.rows = 1, step.lanes = kColumns, step.depth = 4;
+  step.rows = 1, step.lanes = kColumns, step.depth = dot.operandsInSum();
   k.loop(0, sums.rows, [&](Index row) {
     k.loop(0, weights.rows, [&](Index number) {
       Pointer running = emulatedRow(sums, row);
       Value before = k.load(running, step.sumsType());
       Value four = step.loadInputs(k, emulatedRow(inputs, row) + number * 4,
                                    /*alignment=*/4);
+      Pointer filters{k.address(emulatedRow(weights, number)), dot.weight};
       k.store(running,
-              step.apply(k, before, four,
-                         step.loadWeights(k, emulatedRow(weights, number))));
+              step.apply(k, before, four, step.loadWeights(k, filters)));
     });
   });
 }

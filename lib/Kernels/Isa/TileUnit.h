@@ -10,8 +10,8 @@
 namespace tosac::kernel {
 
 /// Multiplies up to two blocks of inputs by up to two of weights. A block of
-/// inputs is `dot.rows` by `dot.depth` bytes. One of weights is `dot.depth / 4`
-/// rows, each with four bytes for each of `kColumns` channels.
+/// inputs is `dot.rows` by `dot.depth` operands. Each row of a block of weights
+/// has four bytes of operands for each of `kColumns` channels.
 ///
 /// Without the dot's intrinsic, the registers are scratch memory.
 class TileUnit {

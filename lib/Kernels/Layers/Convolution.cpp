@@ -3,8 +3,6 @@
 #include "lib/Kernels/Fusion/Nest.h"
 #include "lib/Kernels/Layers/PanelReader.h"
 
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
-
 using namespace mlir;
 
 namespace tosac::kernel {
@@ -26,43 +24,7 @@ Convolution::Convolution(KernelBuilder &k, const LayerPlan &plan,
   }
 }
 
-Value Convolution::takeZeroPointOff(Value weight) {
-  weight = k.convert(weight, dot.weight);
-  return c.weightZeroPoint ? k.subtract(weight, k.integer(weight.getType(),
-                                                          c.weightZeroPoint))
-                           : weight;
-}
-
-/// Packs one matrix of weights as the store would.
-void Convolution::packMatrix(Index image) {
-  int64_t depth = c.inChannels, channels = c.outChannels;
-  Pointer matrix =
-      k.tensor(skipReshapes(c.weights)) + image * (depth * channels);
-  forEachPanel(k, plan.packing.panels, [&](const Panel &panel) {
-    auto packStep = [&](Index step, int64_t rows) {
-      Values loaded(dot.depth,
-                    k.number(k.vectorOf(panel.lanes.count, dot.weight), 0));
-      for (int64_t row = 0; row < rows; ++row) {
-        loaded[row] = takeZeroPointOff(
-            k.load(matrix + ((step * dot.depth + row) * channels + panel.first),
-                   panel.lanes));
-      }
-      Value packed = dot.depth == 1
-                         ? loaded[0]
-                         : k.make<vector::InterleaveOp>(loaded[0], loaded[1]);
-      k.store(weights + (panel.packedFirst * roundUp(depth, dot.depth) +
-                         step * (panel.lanes.count * dot.depth)),
-              packed);
-    };
-    if (depth >= dot.depth)
-      k.loop(0, depth / dot.depth,
-             [&](Index step) { packStep(step, dot.depth); });
-    if (depth % dot.depth)
-      packStep(depth / dot.depth, depth % dot.depth);
-  });
-}
-
-/// The same for the filters of a convolution, which lie one after the other.
+/// Packs filters that lie one after the other, as the store would.
 void Convolution::packFilters() {
   const Packing &packing = plan.packing;
   Pointer filters = k.tensor(skipReshapes(c.weights));
@@ -254,9 +216,9 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
       Lookahead next =
           Lookahead::share(plan.areWeightsFar, reader.start + reader.size,
                            reader.size, number, tilesInBand);
-      SmallVector<Values> sums =
-          multiplyTile(k, plan, inputs, panelWeights, reduction, start, next,
-                       isCoded ? function_ref<Values(Index)>(readStep) : nullptr);
+      SmallVector<Values> sums = multiplyTile(
+          k, plan, inputs, panelWeights, reduction, start, next,
+          isCoded ? function_ref<Values(Index)>(readStep) : nullptr);
       for (int64_t i = 0; dot.keptZeroPoint && i < tile.rows; ++i)
         for (Value &sum : sums[i])
           sum = k.add(sum, k.broadcast(k.load(corrections + (pixelInBand + i)),

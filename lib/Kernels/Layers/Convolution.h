@@ -23,8 +23,6 @@ private:
     int64_t tapRow = 0, tapColumn = 0;
   };
 
-  mlir::Value takeZeroPointOff(mlir::Value weight);
-  void packMatrix(Index image);
   void packFilters();
   Index firstPixelOf(Index row) const;
   Strides stridesOver(int64_t row, int64_t pixel) const;

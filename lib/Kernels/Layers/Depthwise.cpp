@@ -38,8 +38,10 @@ public:
       weaver.emplace(k);
   }
 
-  /// An input that is read in place has one staged row, of padding.
   void prepare() override {
+    if (!c.constant)
+      packMatrix(0);
+    // An input that is read in place has one staged row, of padding.
     if (plan.direct && c.y.isPadded())
       stager.fillWithPadding(staged, c.rowSize());
   }

@@ -1,9 +1,12 @@
 #include "lib/Kernels/Layers/LayerEmitter.h"
 
+#include "lib/Kernels/Fusion/Nest.h"
 #include "lib/Kernels/Layers/Convolution.h"
 #include "lib/Kernels/Layers/Depthwise.h"
 #include "lib/Kernels/Layers/MatrixVector.h"
 #include "lib/Kernels/Layers/Winograd.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
@@ -23,6 +26,41 @@ LayerEmitter::LayerEmitter(KernelBuilder &k, const LayerPlan &plan,
   Filters filters = c.filters();
   filters.zeroPoint -= dot.keptZeroPoint;
   weights = k.shared(store.get(filters, plan.packing), plan.packing.element);
+}
+
+Value LayerEmitter::takeZeroPointOff(Value weight) {
+  weight = k.convert(weight, dot.weight);
+  return c.weightZeroPoint
+             ? k.subtract(weight, k.number(weight.getType(), c.weightZeroPoint))
+             : weight;
+}
+
+void LayerEmitter::packMatrix(Index image) {
+  int64_t depth = c.depth(), channels = c.outChannels;
+  Pointer matrix =
+      k.tensor(skipReshapes(c.weights)) + image * (depth * channels);
+  forEachPanel(k, plan.packing.panels, [&](const Panel &panel) {
+    auto packStep = [&](Index step, int64_t rows) {
+      Values loaded(dot.depth,
+                    k.number(k.vectorOf(panel.lanes.count, dot.weight), 0));
+      for (int64_t row = 0; row < rows; ++row) {
+        loaded[row] = takeZeroPointOff(
+            k.load(matrix + ((step * dot.depth + row) * channels + panel.first),
+                   panel.lanes));
+      }
+      Value packed = dot.depth == 1
+                         ? loaded[0]
+                         : k.make<vector::InterleaveOp>(loaded[0], loaded[1]);
+      k.store(weights + (panel.packedFirst * roundUp(depth, dot.depth) +
+                         step * (panel.lanes.count * dot.depth)),
+              packed);
+    };
+    if (depth >= dot.depth)
+      k.loop(0, depth / dot.depth,
+             [&](Index step) { packStep(step, dot.depth); });
+    if (depth % dot.depth)
+      packStep(depth / dot.depth, depth % dot.depth);
+  });
 }
 
 void RowEmitter::follow(ArrayRef<std::unique_ptr<RowEmitter>> chain) {

@@ -18,6 +18,10 @@ protected:
   LayerEmitter(KernelBuilder &k, const LayerPlan &plan, WeightStore &store,
                std::vector<int64_t> correction);
 
+  mlir::Value takeZeroPointOff(mlir::Value weight);
+  /// Packs weights that come at run time, channels last, as the store would.
+  void packMatrix(Index image);
+
   KernelBuilder &k;
   const LayerPlan &plan;
   const Contraction &c;

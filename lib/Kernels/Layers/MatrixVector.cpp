@@ -97,7 +97,8 @@ void MatrixVector::emitPanel(const Panel &panel) {
   Values start = epilogue.start(panel, dot.lanes), sums;
   for (int64_t row = 0; row < tile.rows; ++row)
     for (Value first : start)
-      sums.push_back(dot.keptZeroPoint ? k.add(first, corrections[row]) : first);
+      sums.push_back(dot.keptZeroPoint ? k.add(first, corrections[row])
+                                       : first);
   tileSums = std::ssize(sums);
   PanelReader reader(k, plan, weights, panel);
   sums = addPanel(reader, sums);

@@ -221,7 +221,7 @@ static Value sumRuns(KernelBuilder &k, const Dot &dot, Pointer inputs,
 }
 
 Value undoKeptZeroPoint(KernelBuilder &k, const Dot &dot, Pointer inputs,
-                const Reduction &reduction) {
+                        const Reduction &reduction) {
   Value sums = sumRuns(k, dot, inputs, reduction.loops, reduction.length,
                        k.integer(dot.sumsType(), 0));
   Value sum = k.make<vector::ReductionOp>(vector::CombiningKind::ADD, sums);
@@ -246,7 +246,9 @@ void multiplyInTileUnit(KernelBuilder &k, TileUnit &unit, const LayerPlan &plan,
       if (column == 0)
         unit.loadInputs(row, input + row * dot.rows * stride, stride);
       if (row == 0)
-        unit.loadWeights(column, weight + column * 4 * kColumns, 4 * channels);
+        unit.loadWeights(column,
+                         weight + column * dot.operandsInSum() * kColumns,
+                         dot.operandsInSum() * channels);
       unit.multiply(row, column);
     });
   };

@@ -64,7 +64,7 @@ multiplyTile(KernelBuilder &k, const LayerPlan &plan,
 /// What each sum of one pixel lacks, since its weights keep their zero point.
 /// It reads whole registers of each run.
 mlir::Value undoKeptZeroPoint(KernelBuilder &k, const Dot &dot, Pointer inputs,
-                      const Reduction &reduction);
+                              const Reduction &reduction);
 
 /// Stores the sums of a tile, from 0, as [row][channel]. Its rows of inputs lie
 /// `stride` apart.

@@ -12,8 +12,32 @@ static bool isTooSmallFor(const Dot &dot, const Contraction &c) {
     return c.pixels() < dot.rows;
   // The rows of a tile lie one stride apart, so most stay in a row of pixels.
   bool isFlat = c.y.isPointwise() && c.x.isPointwise();
-  return (isFlat ? c.pixels() : c.x.output) < 7 || c.runLength() < 24 ||
-         c.outChannels < 16;
+  return (isFlat ? c.pixels() : c.x.output) < 7 ||
+         dot.depth * bytesOf(dot.input) < 24 || c.outChannels < 16;
+}
+
+/// Cuts each run into equal steps for tiles. An integer step may reach past the
+/// run, and meet weights of 0. A float one must not: an infinity would give
+/// NaN.
+static Dot fitStepToRun(Dot dot, const Contraction &c) {
+  if (!dot.hasForm(DotInstruction::Form::Tiles))
+    return dot;
+  int64_t run = c.runLength(), unit = dot.operandsInSum();
+  if (!c.isFloat)
+    dot.depth = roundUp(divideEvenly(run, dot.depth), unit);
+  while (c.isFloat && dot.depth && run % dot.depth)
+    dot.depth -= unit;
+  return dot;
+}
+
+static Dot chooseFloatDot(const Machine &machine, const Contraction &c) {
+  std::optional<Dot> dot = Dot::forBFloats(machine);
+  if (dot && getElementTypeOrSelf(c.input) == dot->input &&
+      getElementTypeOrSelf(c.weights) == dot->weight && c.coding &&
+      c.coding->code == dot->weight)
+    if (Dot fitted = fitStepToRun(*dot, c); !isTooSmallFor(fitted, c))
+      return fitted;
+  return Dot::forFloats(machine);
 }
 
 /// Whether bytes save more steps than it takes to sum each pixel's inputs.
@@ -28,7 +52,7 @@ static bool paysToKeepZeroPoint(const Contraction &c, const Dot &quads) {
 
 Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
   if (c.isFloat)
-    return Dot::forFloats(machine);
+    return chooseFloatDot(machine, c);
   if (c.hasLongSums)
     return Dot::forLongSums(machine);
   if (std::optional<Dot> quads = Dot::forQuads(machine, c.weightZeroPoint);
@@ -37,6 +61,7 @@ Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
   Dot dot = Dot::forIntegers(machine, !c.constant ? DotOperands::RunTimeWords
                                       : c.needsWords() ? DotOperands::Words
                                                        : DotOperands::Bytes);
+  dot = fitStepToRun(dot, c);
   if (isTooSmallFor(dot, c))
     dot = Dot::forIntegers(machine, DotOperands::FewBytes);
   // For few pixels, reading the weights takes longer than using them. And a
@@ -51,17 +76,18 @@ Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
 
 Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
                       int64_t runLength) {
-  return {
-      .panels = {plan.contraction().outChannels, plan.tile.columns, unit},
-      .runs = runs,
-      .runLength = runLength,
-      .depth =
-          plan.dot.hasForm(DotInstruction::Form::Tiles) ? 4 : plan.dot.depth,
-      .runUnit = plan.dot.depth,
-      .element = plan.dot.storedWeight,
-      .offset = plan.dot.storedOffset,
-      .isWinograd = plan.method == Method::Winograd,
-      .splitsPairs = plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
+  return {.panels = {plan.contraction().outChannels, plan.tile.columns, unit},
+          .runs = runs,
+          .runLength = runLength,
+          .depth = plan.dot.hasForm(DotInstruction::Form::Tiles)
+                       ? plan.dot.operandsInSum()
+                       : plan.dot.depth,
+          .runUnit = plan.dot.depth,
+          .element = plan.dot.storedWeight,
+          .offset = plan.dot.storedOffset,
+          .isWinograd = plan.method == Method::Winograd,
+          .splitsPairs =
+              plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
 }
 
 const Expr *findPlainLoad(const LayerPlan &plan) {

@@ -108,6 +108,12 @@ void keepWeightsCoded(const Machine &machine, LayerPlan &plan);
 /// The step for a layer that is not depthwise.
 Dot chooseDenseDot(const Machine &machine, const Contraction &c);
 
+/// Known weights take the input's zero point into the bias. Otherwise it is
+/// taken off each input.
+inline int64_t chooseInputOffset(const Dot &dot, const Contraction &c) {
+  return c.constant ? dot.inputOffset : -c.inputZeroPoint;
+}
+
 /// The packing of `runs` of `runLength` for the plan's dot and tile.
 Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
                       int64_t runLength);
@@ -115,6 +121,12 @@ Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
 /// The load that a layer's input is, if staging would change nothing but
 /// padding and the channels of a pixel lie in a row.
 const Expr *findPlainLoad(const LayerPlan &plan);
+
+/// The shortest of the fewest equal parts, each at most `most`, that cover
+/// `size`.
+inline int64_t divideEvenly(int64_t size, int64_t most) {
+  return ceilDiv(size, ceilDiv(size, most));
+}
 
 /// How many bands to cut each of `images` into: `wanted`, or more if `tasks`
 /// can then share them evenly, but never more than `most`.

@@ -24,14 +24,21 @@ static Dot chooseDepthwiseDot(const Machine &machine, const Contraction &c) {
   if (std::optional<Dot> quads = Dot::forQuads(machine, c.weightZeroPoint);
       quads && paysToWeaveRows(machine, c))
     return *quads;
-  Dot dot = Dot::forFloats(machine);
-  if (!c.isFloat &&
-      (machine.preferSize || !machine.isa.has(Ability::FastFloats) ||
-       c.largestSum() >= 1 << 22)) {
-    dot.weight = dot.sum = IntegerType::get(machine.context, 32);
-    dot.input = IntegerType::get(machine.context, c.inputBits);
-    dot.keepWeightsNarrow(c.weightZeroPoint);
+  if (c.hasLongSums) {
+    Dot dot = Dot::forLongSums(machine);
+    dot.weight = dot.storedWeight = dot.sum;
+    return dot;
   }
+  Dot dot = Dot::forFloats(machine);
+  if (c.isFloat ||
+      (!machine.preferSize && machine.isa.has(Ability::FastFloats) &&
+       c.largestSum() < 1 << 22))
+    return dot;
+  dot.weight = dot.storedWeight = dot.sum =
+      IntegerType::get(machine.context, 32);
+  dot.input = IntegerType::get(machine.context, c.constant ? c.inputBits : 16);
+  if (c.constant)
+    dot.keepWeightsNarrow(c.weightZeroPoint);
   return dot;
 }
 
@@ -65,7 +72,7 @@ LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link) {
                  .method = Method::Depthwise,
                  .dot = dot,
                  .tile = chooseDepthwiseTile(machine, c, dot),
-                 .inputOffset = dot.inputOffset,
+                 .inputOffset = chooseInputOffset(dot, c),
                  .images = c.batch,
                  .height = c.y.output,
                  .width = c.x.output,

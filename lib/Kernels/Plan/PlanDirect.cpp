@@ -17,12 +17,6 @@ static std::optional<InputLoop> findFlatLoop(const Program &input,
   return left.empty() ? Column : InputLoop(left.front());
 }
 
-/// The shortest of the fewest equal parts, each at most `most`, that cover
-/// `size`.
-static int64_t divideEvenly(int64_t size, int64_t most) {
-  return ceilDiv(size, ceilDiv(size, most));
-}
-
 /// Two blocks of rows by two of channels fill the tile registers.
 static TileShape fitTileUnit(Dot &dot, int64_t pixels) {
   int64_t blocks = pixels > 16 ? 2 : 1;
@@ -126,16 +120,12 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
                  .width = c.x.output,
                  .unrolledDots =
                      machine.preferSize ? 1 : machine.cpu.tuning.unrolledDots};
-  // Known weights take the input's zero point into the bias. Otherwise it is
-  // taken off each input.
-  plan.inputOffset = c.constant ? plan.dot.inputOffset : -c.inputZeroPoint;
+  plan.inputOffset = chooseInputOffset(plan.dot, c);
 
   // Reading in place must not run past a sum's inputs, which may end the
   // tensor.
   int64_t runLength = c.runLength();
   bool usesTiles = plan.dot.hasForm(DotInstruction::Form::Tiles);
-  if (usesTiles)
-    plan.dot.depth = roundUp(divideEvenly(runLength, plan.dot.depth), 4);
   const Expr *load = link == Link::Fed ? nullptr : findPlainLoad(plan);
   if (load && !plan.dot.keptZeroPoint && !c.y.isPadded() && !c.x.isPadded() &&
       runLength % plan.dot.depth == 0 &&

@@ -42,13 +42,13 @@ std::optional<TileShape> findFixedTile(const Machine &machine,
   Tile preferred = c.isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
   int64_t most = std::min<int64_t>(
       preferred.rows, machine.preferSize ? 2 : machine.cpu.tuning.tileRows);
-  return TileShape{ceilDiv(pixels, ceilDiv(pixels, most)),
+  return TileShape{divideEvenly(pixels, most),
                    roundUp(preferred.columns, unit)};
 }
 
 void keepWeightsCoded(const Machine &machine, LayerPlan &plan) {
   const std::optional<Coding> &coding = plan.contraction().coding;
-  if (!coding)
+  if (!coding || plan.dot.weight == coding->code)
     return;
   Packing &packing = plan.packing;
   packing.coding = coding;

@@ -19,7 +19,7 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
     return false;
   // The error of a float output depends on its neighbours' inputs too.
   if (c.isFloat)
-    return !c.localBound && c.filters().areBelow(0x1p60f);
+    return dot.input.isF32() && !c.localBound && c.filters().areBelow(0x1p60f);
   // A step of four bytes is already about twice as fast as one of two words.
   return dot.depth <= 2 && dot.storedWeight.isInteger(16) && c.inputBits == 8 &&
          4 * c.largestSum() <= INT32_MAX;

@@ -65,15 +65,17 @@ struct Packing {
 /// Writes the `packing.bytes()` of `filters`.
 void pack(const Filters &filters, const Packing &packing, char *bytes);
 
-/// Writes `values` as little-endian `element`s: integers, or f32.
+/// Writes `values` as little-endian `element`s: integers, f32, or bf16, which
+/// must hold them exactly.
 template <typename Number>
 void encodeNumbers(llvm::ArrayRef<Number> values, mlir::Type element,
                    char *bytes) {
   size_t size = element.getIntOrFloatBitWidth() / 8;
-  bool isFloat = element.isF32();
+  bool isFloat = llvm::isa<mlir::FloatType>(element);
   for (Number value : values) {
     uint64_t bits =
-        isFloat ? llvm::bit_cast<uint32_t>(float(value)) : int64_t(value);
+        isFloat ? llvm::bit_cast<uint32_t>(float(value)) >> (32 - 8 * size)
+                : int64_t(value);
     for (size_t byte = 0; byte < size; ++byte)
       *bytes++ = char(bits >> 8 * byte);
   }

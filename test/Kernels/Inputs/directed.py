@@ -10,7 +10,7 @@ sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
 
 import numpy as np
 from compare import check
-from graph import Graph, array, boolean
+from graph import Graph, Tensor, array, boolean
 from layers import add, convolution, inverted_residual, matmul, window
 from quantisation import clamp, random_data
 
@@ -136,6 +136,13 @@ def quad_graphs():
             operands += [g.constant(-5, "i8"), g.constant(zero, "i8")]
             g.outputs.append(g.op(name, operands, result, "i32", acc_type="i32", **places))
         yield g
+    g = Graph("vector", np.random.default_rng(0))
+    for rows in (1, 3):
+        operands = [g.input(random_data(g, (1, rows, 301), "i8"), "i8")]
+        operands += [g.constant(random_data(g, (1, 301, 230), "i8"), "i8")]
+        operands += [g.constant(-5, "i8"), g.constant(77, "i8")]
+        g.outputs.append(g.op("matmul", operands, (1, rows, 230), "i32"))
+    yield g
 
 
 def tile_graphs():
@@ -159,6 +166,48 @@ def tile_graphs():
             yield g
 
 
+def half_graphs():
+    """Layers of f16 and bf16, on small whole numbers, whose sums are exact in any order."""
+    layers = [
+        # The input; channels out, or None for depthwise; kernel, dilation.
+        ((1, 3, 7, 16), 16, (3, 3), 1),
+        ((2, 4, 17, 14), 37, (2, 3), 1),
+        ((1, 3, 70, 24), 48, (3, 3), 2),
+        ((2, 5, 7, 130), 70, (1, 1), 1),
+        ((1, 3, 11, 67), 32, (1, 1), 1),
+        ((1, 4, 27, 19), None, (3, 3), 1),
+    ]
+    for dtype in ("f16", "bf16"):
+        g = Graph(dtype, np.random.default_rng(0))
+
+        def known(values, g=g, dtype=dtype):
+            text = f"dense<{values.astype(float).tolist()}> : {Tensor('', values.shape, dtype).type}"
+            return g.op("const", [], values.shape, dtype, values=text)
+
+        zeros = [known(np.zeros(1))] * 2
+        for shape, count, kernel, gap in layers:
+            image = g.rng.integers(-3, 4, shape).astype(float)
+            if kernel == (1, 1):
+                # No step may take in the first inputs of the next pixel.
+                image[0, 1, 2, 0] = np.inf
+            x = g.elementwise("cast", g.input(image, "f32"), dtype=dtype)
+            weights = (count, *kernel, shape[3]) if count else (*kernel, shape[3], 1)
+            result = (*shape[:3], count or shape[3])
+            operands = [known(g.rng.integers(-2, 3, size)) for size in (weights, result[3:])]
+            places = {
+                "pad": array(*((taps - end) // 2 * gap for taps in kernel for end in (1, 0))),
+                "stride": array(1, 1),
+                "dilation": array(gap, gap),
+            }
+            name = "conv2d" if count else "depthwise_conv2d"
+            y = g.op(name, [x, *operands, *zeros], result, dtype, acc_type="f32", **places)
+            g.outputs.append(g.elementwise("cast", y, dtype="f32"))
+        x = g.elementwise("cast", g.input(g.rng.integers(-99, 99, (1, 45, 96)), "f32"), dtype=dtype)
+        matrix = known(g.rng.integers(-99, 99, (1, 96, 50)))
+        g.outputs.append(g.op("matmul", [x, matrix, *zeros], (1, 45, 50), "f32"))
+        yield g
+
+
 def unusual_graphs():
     """3-D convolutions, weights that come at run time, and products of words."""
     plain = {"pad": array(1, 0, 2, 1), "stride": array(1, 2), "dilation": array(1, 1)}
@@ -174,6 +223,9 @@ def unusual_graphs():
         for name, provide, shape, weights, result, window in (
             ("conv2d", g.input, (2, 5, 8, 5), (19, 3, 3, 5), (2, 4, 5, 19), plain),
             ("conv2d", g.input, (1, 6, 9, 3), (3, 2, 2, 3), (1, 4, 7, 3), dilated),
+            ("depthwise_conv2d", g.input, (2, 5, 8, 19), (3, 3, 19, 1), (2, 4, 5, 19), plain),
+            ("depthwise_conv2d", g.input, (1, 6, 9, 3), (2, 2, 3, 2), (1, 4, 7, 6), dilated),
+            ("depthwise_conv2d", g.input, (1, 9, 11, 9), (9, 8, 9, 1), (1, 2, 4, 9), plain),
             ("conv3d", g.constant, (2, 7, 4, 6, 3), (9, 3, 2, 2, 3), (2, 3, 4, 5, 9), deep),
             ("conv3d", g.input, (1, 7, 4, 6, 3), (9, 3, 2, 2, 3), (1, 3, 4, 5, 9), deep),
         ):
@@ -298,6 +350,7 @@ SUITES = {
     "overwriting": overwriting_graphs,
     "quads": quad_graphs,
     "tiles": tile_graphs,
+    "halves": half_graphs,
     "unusual": unusual_graphs,
     "reductions": reduction_graphs,
     "extremes": extreme_graphs,
