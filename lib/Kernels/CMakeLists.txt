@@ -17,6 +17,7 @@ tosac_add_library(Kernels
     Expr/Form.cpp
     Expr/PackArgMax.cpp
     Expr/Program.cpp
+    Expr/ScaleInFloats.cpp
     Fusion/BodyReader.cpp
     Fusion/Contraction.cpp
     Fusion/FindContractions.cpp

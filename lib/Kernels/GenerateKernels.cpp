@@ -156,6 +156,8 @@ void KernelGenerator::generateLoops(Group &group) {
 void KernelGenerator::generateChain(const Chain &chain) {
   for (Layer *layer : chain) {
     optimize(layer->prologue->program);
+    if (machine.isa.has(Ability::FusedFloats) && !machine.preferSize)
+      scaleInFloats(layer->epilogue->program);
     optimize(layer->epilogue->program);
   }
   ChainPlan plan = planChain(machine, chain);

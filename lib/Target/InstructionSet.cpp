@@ -135,6 +135,8 @@ constexpr struct {
     {Ability::FastFloats, CpuFamily::Arm, "neon"},
     {Ability::FastFloats, CpuFamily::RiscV, "f"},
     {Ability::FastFloats, CpuFamily::Other},
+    {Ability::FusedFloats, CpuFamily::X86, "fma"},
+    {Ability::FusedFloats, CpuFamily::AArch64, "neon"},
     {Ability::ExcessPrecision, CpuFamily::X86, "-sse2"},
 };
 

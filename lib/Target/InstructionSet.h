@@ -91,6 +91,8 @@ enum class Ability {
   /// Every CPU of this kind has floats, and multiplies and adds them at least
   /// as fast as 32-bit integers.
   FastFloats,
+  /// Vectors of floats are multiplied and added with one rounding.
+  FusedFloats,
   /// Floats in registers keep more bits than their type has.
   ExcessPrecision,
 };

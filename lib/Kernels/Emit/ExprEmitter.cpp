@@ -25,7 +25,21 @@ Value ExprEmitter::emit(const Expr *node) {
 }
 
 Value ExprEmitter::emitInLanes(const Expr *node, Type element) {
-  Value value = k.convert(emit(node), element);
+  Value value;
+  if (element.isF32() && node->kind == Kind::Clamp &&
+      node->operands[0]->kind == Kind::FloatScale) {
+    // Clamped while it is still a float, it needs no conversion.
+    auto inBits = [](Range range) {
+      return Range{range.min + kWholeFloatBits, range.max + kWholeFloatBits};
+    };
+    const Expr &scale = *node->operands[0];
+    value =
+        limit(emitScaledBits(scale), inBits(scale.range), inBits(node->range));
+    value = k.bitcast(value, element);
+    value = k.subtract(value, k.real(value.getType(), kWholeFloats));
+  } else {
+    value = k.convert(emit(node), element);
+  }
   return vectorLoop == kNoLoop ? value : k.broadcast(value, lanes.count);
 }
 
@@ -57,6 +71,10 @@ Value ExprEmitter::compute(const Expr &node) {
     return limit(emit(node.operands[0]), node.operands[0]->range, node.range);
   case Kind::Wrap:
     return k.convert(emit(node.operands[0]), k.getIntegerType(node.value));
+  case Kind::FloatScale: {
+    Value bits = emitScaledBits(node);
+    return k.subtract(bits, k.integer(bits.getType(), kWholeFloatBits));
+  }
   case Kind::Compare: {
     Type type = k.getIntegerType(
         node.operands[0]->range.join(node.operands[1]->range).fits(32) ? 32
@@ -171,6 +189,17 @@ Value ExprEmitter::emitHighProduct(const Expr &node, Value a, Value b) {
     Pointer next = k.buffer(*factor) + (evaluate(factor->form, indices) + 1);
     return k.convert(k.load(next, lanes), node.type);
   });
+}
+
+Value ExprEmitter::emitScaledBits(const Expr &node) {
+  Type f32 = k.getF32Type(), i32 = k.getI32Type();
+  Value value = emitInLanes(node.operands[0], f32);
+  for (size_t next = 1; next < node.operands.size(); next += 2) {
+    Value factor = k.bitcast(emitInLanes(node.operands[next], i32), f32),
+          term = k.bitcast(emitInLanes(node.operands[next + 1], i32), f32);
+    value = k.make<LLVM::FMAOp>(value, factor, term);
+  }
+  return k.bitcast(value, i32);
 }
 
 Value ExprEmitter::emitOpaque(const Expr &node) {

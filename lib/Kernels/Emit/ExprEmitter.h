@@ -39,6 +39,8 @@ private:
   mlir::Value emitLoad(const Expr &node);
   mlir::Value emitBinary(const Expr &node);
   mlir::Value emitHighProduct(const Expr &node, mlir::Value a, mlir::Value b);
+  /// A FloatScale with `kWholeFloatBits` not yet taken off.
+  mlir::Value emitScaledBits(const Expr &node);
   mlir::Value emitOpaque(const Expr &node);
   mlir::Value limit(mlir::Value value, Range known, Range wanted);
   /// The lanes of `node` at this point, and then at each of `others`.

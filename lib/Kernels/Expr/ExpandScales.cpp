@@ -115,19 +115,31 @@ static std::optional<HighProduct> planHighProduct(const ChannelScale &channel,
                      shift};
 }
 
+std::optional<KnownLayout> findScaleLayout(const Expr *scale) {
+  const Expr *multiplier = scale->operands[1], *shift = scale->operands[2];
+  if (multiplier->range.min < 0 ||
+      !Range{1, 62}.contains(shift->range.min, shift->range.max))
+    return std::nullopt;
+  return commonLayout({multiplier, shift});
+}
+
+Range getChannelRange(const Expr *node, const KnownLayout &layout,
+                      size_t channel) {
+  return node->channelRanges.size() == layout.size && node->form == layout.form
+             ? node->channelRanges[channel]
+             : node->range;
+}
+
 ScaleExpander::ScaleExpander(ExprGraph &graph, const Expr *scale,
                              bool signMatters)
     : graph(graph), scale(scale), value(scale->operands[0]) {
   const Expr *multiplier = scale->operands[1], *shift = scale->operands[2];
-  std::optional<KnownLayout> layout = commonLayout({multiplier, shift});
-  if (!layout || multiplier->range.min < 0 ||
-      !Range{1, 62}.contains(shift->range.min, shift->range.max))
+  std::optional<KnownLayout> layout = findScaleLayout(scale);
+  if (!layout)
     return;
   form = layout->form;
-  bool hasRanges =
-      value->channelRanges.size() == layout->size && value->form == form;
   for (size_t i = 0; i < layout->size; ++i)
-    channels.push_back({hasRanges ? value->channelRanges[i] : value->range,
+    channels.push_back({getChannelRange(value, *layout, i),
                         multiplier->knownAt(i), shift->knownAt(i),
                         scale->value != 0, signMatters, 0});
 }
@@ -221,21 +233,24 @@ const Expr *ScaleExpander::expand(int64_t zeroPoint) {
                       graph.constant(zeroPoint));
 }
 
-/// `clamp(scale + zeroPoint)`, the end of a rescale. If the clamp's floor is at
-/// least the zero point, as after a ReLU, every negative value ends there
-/// whichever way it rounds.
-static const Expr *expandClampedScale(ExprGraph &graph, const Expr *clamp) {
+std::optional<ClampedScale> matchClampedScale(const Expr *clamp) {
   if (clamp->kind != Kind::Clamp)
-    return clamp;
-  const Expr *sum = clamp->operands[0], *scale = sum;
-  int64_t zeroPoint = 0;
+    return std::nullopt;
+  const Expr *sum = clamp->operands[0];
+  ClampedScale found{sum, 0};
   if (sum->kind == Kind::Add && sum->type.isInteger(32) &&
-      sum->operands[1]->kind == Kind::Constant) {
-    scale = sum->operands[0];
-    zeroPoint = sum->operands[1]->value;
-  }
-  if (scale->kind != Kind::Scale)
+      sum->operands[1]->kind == Kind::Constant)
+    found = {sum->operands[0], sum->operands[1]->value};
+  return found.scale->kind == Kind::Scale ? std::optional(found) : std::nullopt;
+}
+
+/// If the clamp's floor is at least the zero point, as after a ReLU, every
+/// negative value ends there whichever way it rounds.
+static const Expr *expandClampedScale(ExprGraph &graph, const Expr *clamp) {
+  std::optional<ClampedScale> rescale = matchClampedScale(clamp);
+  if (!rescale)
     return clamp;
+  auto [scale, zeroPoint] = *rescale;
   bool signMatters = clamp->range.min < zeroPoint;
   return graph.withOperands(
       clamp, ScaleExpander(graph, scale, signMatters).expand(zeroPoint));

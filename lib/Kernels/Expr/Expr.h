@@ -34,6 +34,11 @@ struct Range {
   }
 };
 
+/// Within 2^22 of this float, floats are whole numbers, and so are a constant
+/// away from their bits.
+inline constexpr float kWholeFloats = 0x1.8p23f;
+inline constexpr int32_t kWholeFloatBits = 0x4b400000;
+
 /// Memory that a kernel reads: a tensor, or integers known at compile time.
 struct Buffer {
   mlir::Value tensor;
@@ -55,9 +60,12 @@ enum class Kind {
   And,
   Min,
   Max,
-  Clamp,   ///< The operand, limited to this node's range.
-  Wrap,    ///< The operand's low `value` bits, sign-extended.
-  Scale,   ///< `tosa.apply_scale`; `value` is 1 for double rounding.
+  Clamp, ///< The operand, limited to this node's range.
+  Wrap,  ///< The operand's low `value` bits, sign-extended.
+  Scale, ///< `tosa.apply_scale`; `value` is 1 for double rounding.
+  /// The operand as a float, through a fused multiply-add for each further pair
+  /// of operands, which hold bits of floats; then less `kWholeFloatBits`.
+  FloatScale,
   Compare, ///< `value` is an `arith::CmpIPredicate`.
   Select,
   Opaque, ///< What the elementwise op `prototype` computes.
@@ -113,6 +121,19 @@ struct KnownLayout {
 };
 std::optional<KnownLayout> commonLayout(llvm::ArrayRef<const Expr *> nodes);
 
+/// Nothing unless the multiplier and shift of `scale` are known and valid.
+std::optional<KnownLayout> findScaleLayout(const Expr *scale);
+/// The range of `node` at one place of `layout`.
+Range getChannelRange(const Expr *node, const KnownLayout &layout,
+                      size_t channel);
+
+/// What the clamp at the end of a rescale limits: `scale + zeroPoint`.
+struct ClampedScale {
+  const Expr *scale;
+  int64_t zeroPoint;
+};
+std::optional<ClampedScale> matchClampedScale(const Expr *clamp);
+
 /// Owns nodes, and simplifies each as it is made. `bits` is the width at which
 /// the source operation wraps.
 class ExprGraph {
@@ -138,6 +159,7 @@ public:
   const Expr *zeroExtend(const Expr *x, unsigned fromBits);
   const Expr *scale(const Expr *x, const Expr *multiplier, const Expr *shift,
                     bool doubleRound);
+  const Expr *floatScale(llvm::ArrayRef<const Expr *> operands, Range range);
   const Expr *compare(mlir::arith::CmpIPredicate predicate, const Expr *a,
                       const Expr *b);
   const Expr *select(const Expr *condition, const Expr *a, const Expr *b);

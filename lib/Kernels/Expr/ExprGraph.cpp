@@ -286,6 +286,14 @@ const Expr *ExprGraph::scale(const Expr *x, const Expr *multiplier,
   return foldOrKeep(std::move(node));
 }
 
+const Expr *ExprGraph::floatScale(ArrayRef<const Expr *> operands,
+                                  Range range) {
+  return keep({.kind = Kind::FloatScale,
+               .type = carrier(range),
+               .operands = {operands.begin(), operands.end()},
+               .range = range});
+}
+
 const Expr *ExprGraph::compare(arith::CmpIPredicate predicate, const Expr *a,
                                const Expr *b) {
   using arith::CmpIPredicate;

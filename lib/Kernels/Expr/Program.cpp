@@ -15,6 +15,7 @@ int64_t costOf(const Expr &node) {
     return node.operands.empty() ? 0 : 20;
   case Kind::Scale:
     return 10;
+  case Kind::FloatScale:
   case Kind::MulHigh:
   case Kind::MulHighUnsigned:
     return 5;

@@ -60,6 +60,10 @@ void packArgMax(Program &program);
 /// All of the above.
 void optimize(Program &program);
 
+/// Replaces each rescale of a layer's sums to bytes by fused multiply-adds of
+/// floats, where those are proven to give the same. Call it before `optimize`.
+void scaleInFloats(Program &program);
+
 } // namespace tosac::kernel
 
 #endif // TOSAC_LIB_KERNELS_EXPR_PROGRAM_H

@@ -2,9 +2,10 @@
 // input is loaded once for each row of the kernel. Input rows are staged once,
 // into a ring.
 //
-// Bytes are summed as floats, where one instruction multiplies and adds. A sum
-// starts from 1.5 * 2^23: while it moves by less than 2^22, every step is exact
-// and its bits are those of the start plus the integer sum.
+// Bytes are summed as floats, where one instruction multiplies and adds. Unless
+// the tail takes floats, a sum starts from 1.5 * 2^23: while it moves by less
+// than 2^22, every step is exact and its bits are those of the start plus the
+// integer sum.
 //
 // A dot of four bytes does better still. The inputs of four rows are woven into
 // each lane, and one step takes a column of the kernel.
@@ -17,23 +18,13 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-static constexpr float kFloatSumStart = 0x1.8p23f;
-
-static std::vector<int64_t> correctionOf(const LayerPlan &plan) {
-  std::vector<int64_t> correction =
-      plan.contraction().zeroPointCorrection(plan.inputOffset);
-  if (plan.dot.sum.isF32())
-    for (int64_t &value : correction)
-      value = int32_t(value - llvm::bit_cast<int32_t>(kFloatSumStart));
-  return correction;
-}
-
 namespace {
 
 class Depthwise : public RowEmitter {
 public:
   Depthwise(KernelBuilder &k, const LayerPlan &plan, WeightStore &store)
-      : RowEmitter(k, plan, store, correctionOf(plan)) {
+      : RowEmitter(k, plan, store,
+                   plan.contraction().zeroPointCorrection(plan.inputOffset)) {
     if (dot.depth > 1)
       weaver.emplace(k);
   }
@@ -175,10 +166,13 @@ void Depthwise::multiplyTaps(ArrayRef<Pointer> rows, Pointer taps,
 void Depthwise::emitTile(Index pixel, const Panel &panel,
                          const Inputs &inputs) {
   int64_t registers = panel.lanes.count / dot.lanes;
-  bool carriesIntegers = !c.isFloat && dot.sum.isF32();
+  bool carriesIntegers =
+      !c.isFloat && dot.sum.isF32() && !epilogue.takesFloats(c.largestSum());
   Values start = carriesIntegers
-                     ? Values(registers, k.real(dot.sumsType(), kFloatSumStart))
+                     ? Values(registers, k.real(dot.sumsType(), kWholeFloats))
                      : epilogue.start(panel, dot.lanes);
+  for (Value &first : start)
+    first = k.convert(first, dot.sum);
   Values sums;
   for (int64_t i = 0; i < tile.rows; ++i)
     llvm::append_range(sums, start);
@@ -213,6 +207,8 @@ void Depthwise::emitTile(Index pixel, const Panel &panel,
 
   if (carriesIntegers) {
     start = epilogue.start(panel, dot.lanes);
+    for (Value &first : start)
+      first = k.subtract(first, k.integer(first.getType(), kWholeFloatBits));
     for (auto [index, sum] : llvm::enumerate(sums))
       sum = k.add(k.bitcast(sum, k.getI32Type()), start[index % registers]);
   }

@@ -21,6 +21,19 @@ Epilogue::Epilogue(KernelBuilder &k, Layer &layer,
           .push_back(loop);
 }
 
+static SmallVector<const Expr *> findUsers(const Program &program,
+                                           const Expr *used) {
+  return llvm::filter_to_vector(program.nodes(), [&](const Expr *node) {
+    return llvm::is_contained(node->operands, used);
+  });
+}
+
+bool Epilogue::takesFloats(int64_t reach) const {
+  SmallVector<const Expr *> users = findUsers(program, started);
+  return users.size() == 1 && users.front()->kind == Kind::FloatScale &&
+         Range{initial->range.min - reach, initial->range.max + reach}.fits(25);
+}
+
 void Epilogue::peelStart(std::vector<int64_t> correction) {
   ExprGraph &graph = program.graph;
   started = group.sum;
@@ -28,10 +41,7 @@ void Epilogue::peelStart(std::vector<int64_t> correction) {
   initial = isInteger ? graph.known(std::move(correction), group.channelForm)
                       : graph.constant(started->type, 0);
 
-  SmallVector<const Expr *> users;
-  for (const Expr *node : program.nodes())
-    if (llvm::is_contained(node->operands, group.sum))
-      users.push_back(node);
+  SmallVector<const Expr *> users = findUsers(program, group.sum);
   if (users.size() != 1 || users.front()->type != started->type)
     return;
   const Expr *user = users.front();

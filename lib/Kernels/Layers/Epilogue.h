@@ -16,6 +16,9 @@ public:
   /// What every sum of `panel` must start from, in registers of `lanes`: the
   /// correction, the bias, and whatever else the tail adds first.
   Values start(const Panel &panel, int64_t lanes);
+  /// Whether integer sums may come as f32, if at most `reach` is added to their
+  /// start.
+  bool takesFloats(int64_t reach) const;
   /// Finishes the sums of pixels in a row, given as [pixel][register].
   void finish(Index firstPixel, const Panel &panel,
               llvm::ArrayRef<Values> sums);

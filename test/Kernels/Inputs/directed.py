@@ -11,7 +11,7 @@ sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
 import numpy as np
 from compare import check
 from graph import Graph, Tensor, array, boolean
-from layers import add, convolution, inverted_residual, matmul, window
+from layers import add, convolution, inverted_residual, matmul, random_graph, window
 from quantisation import clamp, random_data
 
 
@@ -181,7 +181,8 @@ def half_graphs():
         g = Graph(dtype, np.random.default_rng(0))
 
         def known(values, g=g, dtype=dtype):
-            text = f"dense<{values.astype(float).tolist()}> : {Tensor('', values.shape, dtype).type}"
+            kind = Tensor("", values.shape, dtype).type
+            text = f"dense<{values.astype(float).tolist()}> : {kind}"
             return g.op("const", [], values.shape, dtype, values=text)
 
         zeros = [known(np.zeros(1))] * 2
@@ -220,7 +221,7 @@ def unusual_graphs():
     ):
         g = Graph(f"unusual_{dtype}", np.random.default_rng(0))
         narrow = "f32" if dtype == "f32" else "i8"
-        for name, provide, shape, weights, result, window in (
+        for name, provide, shape, weights, result, places in (
             ("conv2d", g.input, (2, 5, 8, 5), (19, 3, 3, 5), (2, 4, 5, 19), plain),
             ("conv2d", g.input, (1, 6, 9, 3), (3, 2, 2, 3), (1, 4, 7, 3), dilated),
             ("depthwise_conv2d", g.input, (2, 5, 8, 19), (3, 3, 19, 1), (2, 4, 5, 19), plain),
@@ -233,7 +234,7 @@ def unusual_graphs():
             operands += [provide(random_data(g, weights, narrow), narrow)]
             operands += [g.constant(range(result[-1]), wide)]
             operands += [g.constant(zeros[0], dtype), g.constant(zeros[1], narrow)]
-            g.outputs.append(g.op(name, operands, result, wide, acc_type=wide, **window))
+            g.outputs.append(g.op(name, operands, result, wide, acc_type=wide, **places))
         yield g
     g = Graph("words", np.random.default_rng(0))
     for provide in (g.input, g.constant):
@@ -242,6 +243,22 @@ def unusual_graphs():
         operands = [g.input(left, "i16"), provide(right, "i16"), *[g.constant(0, "i16")] * 2]
         g.outputs.append(g.op("matmul", operands, (2, 13, 21), "i48"))
     yield g
+
+
+def rescale_to_bytes(g, x, multiplier, shift, zero, mode, relu):
+    operands = [x, g.constant(multiplier, "i32"), g.constant(shift, "i8")]
+    y = g.op(
+        "rescale",
+        [*operands, g.constant(0, "i32"), g.constant(zero, "i8")],
+        x.shape,
+        "i8",
+        scale32=boolean(True),
+        rounding_mode=f"#tosa.rounding_mode<{mode}_ROUND>",
+        per_channel=boolean(len(shift) > 1),
+        input_unsigned=boolean(False),
+        output_unsigned=boolean(False),
+    )
+    return clamp(g, y, zero, 127) if relu else y
 
 
 def rescale_graph(name, seed, shifts, mode, relu):
@@ -259,20 +276,37 @@ def rescale_graph(name, seed, shifts, mode, relu):
     x = g.input(values, "i32")
     x = g.elementwise("maximum", x, g.constant([[-bound]], "i32"))
     x = g.elementwise("minimum", x, g.constant([[bound]], "i32"))
-    operands = [x, g.constant(multiplier, "i32"), g.constant(shift, "i8")]
-    y = g.op(
-        "rescale",
-        [*operands, g.constant(0, "i32"), g.constant(zero, "i8")],
-        x.shape,
-        "i8",
-        scale32=boolean(True),
-        rounding_mode=f"#tosa.rounding_mode<{mode}_ROUND>",
-        per_channel=boolean(True),
-        input_unsigned=boolean(False),
-        output_unsigned=boolean(False),
-    )
-    g.outputs.append(clamp(g, y, zero, 127) if relu else y)
+    g.outputs.append(rescale_to_bytes(g, x, multiplier, shift, zero, mode, relu))
     return g
+
+
+def staircase_graphs():
+    """Layers whose sums take 32,641 values in a row, and so meet both sides of each step."""
+    pairs = np.stack(np.meshgrid(np.arange(-128, 128), np.arange(-128, 128)), -1)[None]
+    window = {"pad": array(0, 0, 0, 0), "stride": array(1, 1), "dilation": array(1, 1)}
+    for number, (name, count, mode, relu) in enumerate(
+        [
+            ("conv2d", 8, "DOUBLE", True),
+            ("conv2d", 8, "SINGLE", False),
+            ("conv2d", 1, "DOUBLE", True),
+            ("depthwise_conv2d", 8, "DOUBLE", True),
+        ]
+    ):
+        g = Graph(f"stairs{number}", np.random.default_rng(number))
+        if name == "conv2d":
+            x, weights = g.input(pairs, "i8"), np.tile([1, 127], (8, 1, 1, 1))
+        else:
+            x = g.input(pairs.reshape(1, -1, 2, 1), "i8")
+            weights = np.repeat([1, 127], 8).reshape(1, 2, 1, 8)
+        operands = [x, g.constant(weights, "i8"), g.constant(g.rng.integers(0, 15000, 8), "i32")]
+        operands += [g.constant(0, "i8")] * 2
+        shape = (1, 256, 256, 8) if name == "conv2d" else (1, 65536, 1, 8)
+        sums = g.op(name, operands, shape, "i32", acc_type="i32", **window)
+        multiplier = g.rng.integers(2**30, 2**31, count)
+        multiplier[1:3] = [2**30, 0][: count - 1]
+        shift = np.resize([37, 36, 40, 38, 33, 31, 45, 37], count)
+        g.outputs.append(rescale_to_bytes(g, sums, multiplier, shift, -100, mode, relu))
+        yield g
 
 
 def table_graphs():
@@ -349,11 +383,13 @@ SUITES = {
     "chains": chain_graphs,
     "overwriting": overwriting_graphs,
     "quads": quad_graphs,
+    "staircases": staircase_graphs,
     "tiles": tile_graphs,
     "halves": half_graphs,
     "unusual": unusual_graphs,
     "reductions": reduction_graphs,
     "extremes": extreme_graphs,
+    "random": lambda: (random_graph(19, index) for index in range(12)),
 }
 
 if __name__ == "__main__":
