@@ -2,11 +2,48 @@
 
 #include "lib/Kernels/Expr/Expr.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
 
 using namespace mlir;
 
 namespace tosac::kernel {
+
+/// The ops of f32 that IEEE 754 defines to the bit, on and to bits, and the
+/// logic of their comparisons.
+static std::optional<Wide> evaluateOpaque(Operation *op, ArrayRef<int64_t> x) {
+  using Result = std::optional<Wide>;
+  Type from = op->getOperand(0).getType(), to = op->getResult(0).getType();
+  auto bits = [](float value) { return llvm::bit_cast<uint32_t>(value); };
+  if (from.isInteger(1) && isa<arith::XOrIOp>(op))
+    return x[0] ^ x[1];
+  if (to.isF32() && isa<arith::SIToFPOp>(op) && !from.isInteger(1))
+    return bits(float(x[0]));
+  if (!from.isF32())
+    return std::nullopt;
+  auto a = llvm::bit_cast<float>(uint32_t(x.front())),
+       b = llvm::bit_cast<float>(uint32_t(x.back()));
+  return TypeSwitch<Operation *, Result>(op)
+      .Case([&](arith::AddFOp) { return bits(a + b); })
+      .Case([&](arith::SubFOp) { return bits(a - b); })
+      .Case([&](arith::MulFOp) { return bits(a * b); })
+      .Case([&](arith::DivFOp) { return bits(a / b); })
+      .Case([&](math::RsqrtOp) { return bits(1 / std::sqrt(a)); })
+      .Case([&](math::RoundEvenOp) { return bits(std::rint(a)); })
+      .Case([&](arith::CmpFOp compare) {
+        return arith::applyCmpPredicate(compare.getPredicate(), APFloat(a),
+                                        APFloat(b));
+      })
+      .Case([&](arith::FPToSIOp) {
+        return to.isInteger(32) && a >= -0x1p31f && a < 0x1p31f
+                   ? Result(int32_t(a))
+                   : std::nullopt;
+      })
+      .Default(std::nullopt);
+}
 
 static std::optional<Wide> evaluateExactly(const Expr &node,
                                            ArrayRef<int64_t> operands) {
@@ -51,6 +88,8 @@ static std::optional<Wide> evaluateExactly(const Expr &node,
                                     APInt(64, x[1], true));
   case Kind::Select:
     return x[0] ? x[1] : x[2];
+  case Kind::Opaque:
+    return evaluateOpaque(node.prototype, operands);
   case Kind::Load:
     a += node.form.offset;
     if (!node.form.isConstant() || a < 0 ||

@@ -57,8 +57,10 @@ static bool isByte(const Expr *node) {
 static bool isPure(const Expr *node) {
   if (node->kind == Kind::Load)
     return !node->buffer->tensor && node->form.isConstant();
-  return node->kind == Kind::Constant ||
-         (!node->operands.empty() && node->kind != Kind::Opaque);
+  if (node->kind == Kind::Opaque)
+    return evaluate(*node, SmallVector<int64_t>(node->operands.size()))
+        .has_value();
+  return node->kind == Kind::Constant || !node->operands.empty();
 }
 
 /// Cuts the graph below `root` at the first nodes that `isSource` accepts.

@@ -323,6 +323,24 @@ def table_graphs():
         yield g
 
 
+def float_table_graph():
+    """Functions of a byte that pass through floats, and meet infinities and ties on the way."""
+    g = Graph("through_floats", np.random.default_rng(0))
+    x = g.elementwise("cast", g.input(np.arange(-128, 128), "i8"), dtype="f32")
+    square = g.mul(x, x)
+    shifted = g.elementwise("sub", g.elementwise("add", square, x), g.constant(6, "f32"))
+    for y, factor in (
+        (g.elementwise("reciprocal", shifted), 1000),
+        (g.elementwise("reciprocal", g.elementwise("rsqrt", square)), 3),
+        (shifted, 1 / 4),
+    ):
+        z = g.elementwise("cast", g.mul(y, g.constant(factor, "f32")), dtype="i8")
+        g.outputs.append(
+            g.op("table", [z, g.constant(g.rng.permutation(256) - 128, "i8")], z.shape, "i8")
+        )
+    return g
+
+
 def wide_sum_graph(name, channels, side):
     """An i16 convolution whose sums are as far past 32 bits as its weights allow."""
     g = Graph(name, np.random.default_rng(channels))
@@ -365,6 +383,7 @@ def extreme_graphs():
 def arithmetic_graphs():
     """Every form of rescale at its thresholds, adds of all bytes, tables and wide sums."""
     yield from table_graphs()
+    yield float_table_graph()
     for channels, side in ((57, 3), (58, 3), (300, 3), (2100, 1), (3, 23)):
         yield wide_sum_graph(f"wide{channels}", channels, side)
     for number, shifts in enumerate([[26, 29], [31, 32, 33], [32], [35, 41, 47], [52, 58, 62]]):
