@@ -39,6 +39,18 @@ tosac::inspectEarlierHeader(const std::string &path) {
 }
 
 llvm::Expected<std::vector<std::string>>
+tosac::inspectEarlierWeights(const std::string &path) {
+  if (!holdsSomething(path))
+    return std::vector<std::string>();
+  auto start = llvm::MemoryBuffer::getFileSlice(path, weightFileMagic.size(), 0);
+  if (start && (*start)->getBuffer() == weightFileMagic)
+    return std::vector<std::string>();
+  return llvm::createStringError(
+      path + ": --weights would replace this file, which tosa-compile did not "
+             "write as such; the flag names an output, so choose another name");
+}
+
+llvm::Expected<std::vector<std::string>>
 tosac::inspectEarlierBundle(const std::string &folder,
                             llvm::ArrayRef<std::string> names) {
   auto pathOf = [&](llvm::StringRef name) { return folder + "/" + name.str(); };

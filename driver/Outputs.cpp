@@ -152,7 +152,9 @@ static LogicalResult addWeightFile(Compilation &compilation,
   llvm::raw_string_ostream os(contents);
   if (failed(detachWeights(compilation.module, os)))
     return failure();
-  files.add(compilation.request.weights, std::move(contents));
+  const std::string &path = compilation.request.weights;
+  files.addInspection([=] { return inspectEarlierWeights(path); });
+  files.add(path, std::move(contents));
   return success();
 }
 

@@ -52,9 +52,22 @@ static ElementsAttr getStorageImage(const Constant &constant) {
       UnmanagedAsmResourceBlob::allocateWithAlign(bytes, /*align=*/1));
 }
 
+/// The same for all views of one resource that are stored as its own bytes.
+static Attribute identifyStorage(Attribute elements) {
+  auto resource = dyn_cast<DenseResourceElementsAttr>(elements);
+  if (!resource || !Constant::get(resource) ||
+      resource.getElementType().isIndex() ||
+      resource.getType().getElementTypeBitWidth() !=
+          8 * getStorageBytes(resource.getElementType()))
+    return elements;
+  auto bytes = RankedTensorType::get(std::ssize(resource.getData()),
+                                     IntegerType::get(elements.getContext(), 8));
+  return DenseResourceElementsAttr::get(bytes, resource.getRawHandle());
+}
+
 FailureOr<Value> ConstantPool::getAddress(OpBuilder &builder, Location loc,
                                           Attribute elements) {
-  LLVM::GlobalOp &global = globals[elements];
+  LLVM::GlobalOp &global = globals[identifyStorage(elements)];
   if (!global) {
     std::optional<Constant> constant = Constant::get(elements);
     if (!constant)

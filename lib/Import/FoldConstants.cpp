@@ -17,6 +17,19 @@ static int64_t countStoredElements(const Constant &constant) {
   return constant.isSplat() ? 1 : constant.size();
 }
 
+static KnownOps findKnownOps(ModuleOp module) {
+  KnownOps known;
+  module.walk([&](tosa::TosaOp op) {
+    if (!isa<tosa::VariableReadOp>(op) && op->getNumRegions() == 0 &&
+        llvm::all_of(op->getOperands(), [&](Value operand) {
+          return known.contains(operand.getDefiningOp()) ||
+                 getConstant(operand);
+        }))
+      known.insert(op);
+  });
+  return known;
+}
+
 namespace {
 
 /// Holds folded values outside the context, which never frees an attribute,
@@ -30,12 +43,7 @@ public:
       if (auto constant = dyn_cast<tosa::ConstOp>(op))
         if (std::optional<Constant> value = getConstant(constant))
           budget += passesOverWeights * countStoredElements(*value);
-    for (Operation *op : ops)
-      if (llvm::all_of(op->getOperands(), [&](Value operand) {
-            return readsNoInput.contains(operand.getDefiningOp()) ||
-                   getConstant(operand);
-          }))
-        readsNoInput.insert(op);
+    readsNoInput = findKnownOps(module);
     SmallVector<Operation *> foldedOps;
     for (Operation *op : ops)
       if (fold(op))
@@ -74,7 +82,7 @@ private:
 
   bool fold(Operation *op) {
     if (op->getNumOperands() == 0 || op->getNumResults() != 1 ||
-        keepsWeightsAsStored(op))
+        keepsWeightsAsStored(op, readsNoInput))
       return false;
     auto type = dyn_cast<RankedTensorType>(op->getResult(0).getType());
     if (!type || !type.hasStaticShape())
@@ -150,6 +158,7 @@ private:
 struct FoldConstantsPass
     : tosac::impl::FoldConstantsPassBase<FoldConstantsPass> {
   void runOnOperation() override {
+    gatherBeforeWidening(getOperation(), findKnownOps(getOperation()));
     ConstantFolder().run(getOperation());
     // Upstream's matchers for zero points, scales and tables read only dense
     // attributes.

@@ -108,7 +108,7 @@ def FoldConstantsPass : Pass<"tosac-fold-constants", "mlir::ModuleOp"> {
     bit; floats are computed in f64 and rounded once. An op stays if the
     specification leaves its result unpredictable, or if the result is much
     larger than its operands and is needed at run time. Only the ends of a
-    chain become attributes.
+    chain become attributes. Narrow weights of layers and gathers stay narrow.
   }];
   let dependentDialects = ["mlir::tosa::TosaDialect"];
 }

@@ -61,5 +61,6 @@ tosac_add_library(Kernels
     Weights/Filters.cpp
     Weights/Formula.cpp
     Weights/Packing.cpp
+    Weights/TiedTables.cpp
     Weights/WeightStore.cpp
   LINK TosacLowering TosacSupport TosacTarget)

@@ -5,6 +5,7 @@
 #include "lib/Kernels/Passes.h"
 #include "lib/Kernels/Plan/InPlace.h"
 #include "lib/Kernels/Rows/RowKernel.h"
+#include "lib/Kernels/Weights/TiedTables.h"
 #include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -71,7 +72,8 @@ public:
 
 private:
   void generateLoops(Group &group);
-  void generateChain(const Chain &chain);
+  ChainPlan prepareChain(const Chain &chain, TiedTables &tables);
+  void generateChain(const ChainPlan &plan);
   void generateRows(const RowGroup &group);
   /// Whether the kernel that ends in `group` should write over `tensor`.
   bool mayOverwrite(Value tensor, const Group &group) const {
@@ -153,7 +155,7 @@ void KernelGenerator::generateLoops(Group &group) {
       0);
 }
 
-void KernelGenerator::generateChain(const Chain &chain) {
+ChainPlan KernelGenerator::prepareChain(const Chain &chain, TiedTables &tables) {
   for (Layer *layer : chain) {
     optimize(layer->prologue->program);
     if (machine.isa.has(Ability::FusedFloats) && !machine.preferSize)
@@ -161,7 +163,15 @@ void KernelGenerator::generateChain(const Chain &chain) {
     optimize(layer->epilogue->program);
   }
   ChainPlan plan = planChain(machine, chain);
-  const Group &tail = *chain.back()->epilogue;
+  for (const LayerPlan &link : plan.layers)
+    if (link.contraction().constant)
+      tables.redirect(link.contraction().filters(), link.packing, store);
+  return plan;
+}
+
+void KernelGenerator::generateChain(const ChainPlan &plan) {
+  const Layer *last = plan.layers.back().layer;
+  const Group &tail = *last->epilogue;
   Value overwritten = findOverwritable(
       plan, [&](Value tensor) { return mayOverwrite(tensor, tail); });
   SmallVector<std::string> names;
@@ -172,7 +182,7 @@ void KernelGenerator::generateChain(const Chain &chain) {
     os << (names.empty() ? "" : "+ ") << name
        << ": ops=" << link.layer->epilogue->ops.size() << " " << link
        << " tasks=" << plan.tasks
-       << (overwritten && link.layer == chain.back() ? " overwrites\n" : "\n");
+       << (overwritten && link.layer == last ? " overwrites\n" : "\n");
     names.push_back(name +
                     (link.method == Method::Winograd ? " (Winograd)" : ""));
     macs += link.contraction().macs();
@@ -180,7 +190,7 @@ void KernelGenerator::generateChain(const Chain &chain) {
         !link.dot.intrinsic.empty())
       tileUsers.insert(link.layer->root()->getParentOfType<func::FuncOp>());
   }
-  KernelBuilder k(chain.back()->contraction.op->getLoc(), machine);
+  KernelBuilder k(last->contraction.op->getLoc(), machine);
   finish(
       k, tail, overwritten, [&] { emitChain(k, plan, store); },
       llvm::join(names, " + "), macs);
@@ -217,9 +227,10 @@ void KernelGenerator::run(Block &block) {
 
   Fuser fuser(block);
   std::vector<Layer> layers = fuser.formLayers(std::move(contractions));
-  DenseMap<Operation *, Chain> chainsByRoot;
+  TiedTables tables(block);
+  DenseMap<Operation *, ChainPlan> chainsByRoot;
   for (const Chain &chain : formChains(machine, layers))
-    chainsByRoot[chain.back()->root()] = chain;
+    chainsByRoot[chain.back()->root()] = prepareChain(chain, tables);
 
   // Last op first: by the time an op is reached, its users have been replaced,
   // so one that they took in has none left.

@@ -13,6 +13,9 @@ namespace tosac {
 constexpr llvm::StringLiteral bundleManifestName = "manifest.json";
 constexpr llvm::StringLiteral bundleHeaderName = "model.h";
 
+/// The first bytes of a weight file.
+constexpr llvm::StringLiteral weightFileMagic = "TOSAWGTS";
+
 bool isGeneratedHeader(llvm::StringRef text);
 
 /// The names of a bundle's files, the manifest's own among them. None if

@@ -5,7 +5,9 @@
 
 #include "lib/Codegen/Buffers.h"
 #include "lib/Output/EntryPoints.h"
+#include "lib/Output/Recognize.h"
 #include "lib/Output/WeightImage.h"
+#include "lib/Target/Profile.h"
 
 #include "llvm/Support/EndianStream.h"
 
@@ -14,7 +16,7 @@ using namespace tosac;
 
 namespace {
 struct WeightHeader {
-  uint64_t magic = llvm::support::endian::read64le("TOSAWGTS");
+  uint64_t magic = llvm::support::endian::read64le(weightFileMagic.data());
   uint64_t version = 1;
   uint64_t fileBytes = 0;
   uint64_t hash = 0;
@@ -94,6 +96,15 @@ LogicalResult tosac::detachWeights(ModuleOp module, raw_ostream &os) {
            << *pointerBits << "-bit CPU can address; use another target";
 
   int64_t slot = llvm::alignTo(interface->arenaBytes, bufferAlignment);
+  const Profile *profile = getTargetProfile(module);
+  if (!profile)
+    return failure();
+  if (int64_t limit = profile->codegen.arenaBytes;
+      limit && slot + bufferAlignment > limit)
+    return emitError(module.getLoc())
+           << "with the weights' address, the model needs an arena of "
+           << slot + bufferAlignment << " bytes, but the target allows "
+           << limit << "; raise codegen.arena_bytes, or leave out --weights";
   image.redirectUses([&](OpBuilder &builder, LLVM::LLVMFuncOp function) {
     Value address = advancePointer(builder, function.getLoc(),
                                    function.getArgument(0), slot);

@@ -8,9 +8,6 @@
 using namespace mlir;
 using namespace tosac;
 
-/// The most ops between a constant and its layer.
-static constexpr int maxWeightSteps = 12;
-
 static bool isWeightType(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   if (!tensor || !tensor.hasStaticShape())
@@ -20,7 +17,7 @@ static bool isWeightType(Type type) {
          (element.isSignlessInteger() && !element.isInteger(1));
 }
 
-static bool isWeightStep(Operation *op) {
+bool tosac::isWeightStep(Operation *op) {
   if (!isa_and_present<tosa::AddOp, tosa::CastOp, tosa::MulOp, tosa::ReshapeOp,
                        tosa::SliceOp, tosa::SubOp, tosa::TileOp,
                        tosa::TransposeOp>(op) ||
@@ -62,14 +59,20 @@ static bool isWeightsOfLayer(OpOperand &use) {
           (isa<tosa::MatMulOp>(user) && getExtents(weights).front() == 1));
 }
 
-/// Each user's constants lie deeper than its operand's, which ends the
-/// recursion.
-bool tosac::derivesWeights(Operation *op) {
-  return isWeightStep(op) && !op->use_empty() &&
-         !findSourceConstants(op->getResult(0)).empty() &&
-         llvm::all_of(op->getUses(), [](OpOperand &use) {
-           return isWeightsOfLayer(use) || derivesWeights(use.getOwner());
+bool tosac::becomesWeights(Operation *op,
+                           function_ref<bool(Operation *)> isKnown,
+                           int stepsLeft) {
+  return stepsLeft > 0 && isWeightStep(op) && !op->use_empty() && isKnown(op) &&
+         llvm::all_of(op->getUses(), [&](OpOperand &use) {
+           return isWeightsOfLayer(use) ||
+                  becomesWeights(use.getOwner(), isKnown, stepsLeft - 1);
          });
+}
+
+bool tosac::derivesWeights(Operation *op) {
+  return becomesWeights(op, [](Operation *step) {
+    return !findSourceConstants(step->getResult(0)).empty();
+  });
 }
 
 std::optional<Constant> tosac::evaluateWeights(Value value) {

@@ -9,8 +9,19 @@
 
 namespace tosac {
 
-/// Whether `op` casts, moves, shifts or scales constants, and its result only
-/// ever becomes the weights of a float conv2d or matmul.
+/// The most ops between a constant and its layer.
+inline constexpr int maxWeightSteps = 12;
+
+/// Whether `op` casts, moves, shifts or scales in a way that kernels can follow.
+bool isWeightStep(mlir::Operation *op);
+
+/// Whether `op` is such a step, and its result only ever becomes the weights of
+/// a float conv2d or matmul, by steps that all pass `isKnown`.
+bool becomesWeights(mlir::Operation *op,
+                    llvm::function_ref<bool(mlir::Operation *)> isKnown,
+                    int stepsLeft = maxWeightSteps);
+
+/// The same, where a step is known if it has source constants.
 bool derivesWeights(mlir::Operation *op);
 
 /// The constants from which `value` follows by such ops, or `value` itself if

@@ -118,6 +118,7 @@ static void packCodedPanel(const Filters &filters, const Packing &packing,
   }
 }
 
+// TiedTables.cpp finds single weights in this layout.
 void pack(const Filters &filters, const Packing &packing, char *bytes) {
   auto write = [&](const auto &packed) {
     encodeNumbers(ArrayRef(packed), packing.element, bytes);

@@ -121,6 +121,18 @@ def halves_with_minima(g: Graph, n: int, k: int) -> Known:
     return reals(g, "f32", n, 2, 1).apply("sub", scaled).reshape(n, k)
 
 
+def halves_in_bytes(g: Graph, n: int, k: int) -> Known:
+    """The model itself has two codes in each byte."""
+    pairs = codes(g, -128, 127, n, k // 2, 1)
+    halves = [
+        g.op(name, [pairs.tensor, codes(g, by, by, 1, 1, 1).tensor], pairs.values.shape, "i8")
+        for name, by in (("bitwise_and", 15), ("logical_right_shift", 4))
+    ]
+    values = np.concatenate([pairs.values & 15, pairs.values >> 4 & 15], 2)
+    both = Known(g, g.op("concat", halves, values.shape, "i8", axis="2 : i32"), values)
+    return both.reshape(n, k).cast("f32").apply("mul", scales(g, n, 1))
+
+
 def rounded(dtype: str) -> Callable[[Graph, int, int], Known]:
     def make(g: Graph, n: int, k: int) -> Known:
         wide = codes(g, -128, 127, n, k // 8, 8).cast(dtype)
@@ -147,6 +159,7 @@ FORMATS: dict[str, Callable[[Graph, int, int], Known]] = {
     "halves_by_group": halves_by_group,
     "halves_with_zero_points": halves_with_zero_points,
     "halves_with_minima": halves_with_minima,
+    "halves_in_bytes": halves_in_bytes,
     "rounded_f16": rounded("f16"),
     "rounded_bf16": rounded("bf16"),
     "by_block": by_block,
@@ -202,7 +215,40 @@ def convolutions(g: Graph) -> Iterator[Result]:
         yield convolution(make(g, 70, 64).reshape(70, 1, 1, 64), 1, 2)
 
 
-SUITES = {"matrices": matrices, "convolutions": convolutions}
+def gather(table: Known) -> Result:
+    """Rows from the start, the middle and the end, which must be exact."""
+    g, (n, k) = table.g, table.values.shape
+    ids = np.concatenate([np.arange(34), np.arange(n - 34, n), g.rng.integers(0, n, 9)])[None]
+    operands = [table.reshape(1, n, k).tensor, g.input(ids, "i32")]
+    rows = g.op("gather", operands, (*ids.shape, k), table.tensor.dtype)
+    return Result(rows, table.values[ids], np.zeros(1))
+
+
+def byte_matmul(weights: Known, rows: int, zero_point: int) -> Result:
+    g, (n, k) = weights.g, weights.values.shape
+    x = g.rng.integers(-128, 128, (1, rows, k))
+    matrix = weights.transpose(1, 0).reshape(1, k, n)
+    operands = [g.input(x, "i8"), matrix.tensor, g.constant(3, "i8"), g.constant(zero_point, "i8")]
+    exact = (x - 3) @ (matrix.values.astype(np.int64) - zero_point)
+    return Result(g.op("matmul", operands, (1, rows, n), "i32"), exact, np.zeros(1))
+
+
+def tables(g: Graph) -> Iterator[Result]:
+    """Embeddings that are tied to a layer before or after them, and one that is not."""
+    names = "f32 bf16 by_channel unsigned_bytes halves_by_group halves_with_minima halves_in_bytes"
+    for number, name in enumerate(names.split()):
+        table = FORMATS[name](g, [1400, 1408, 1411][number % 3], 96)
+        if number % 2:
+            yield from (gather(table), matmul(table, 1))
+        else:
+            yield from (matmul(table, 7), gather(table))
+    for rows, zero_point in (1, 0), (9, -5):
+        table = codes(g, -128, 127, 1411, 95)
+        yield from (gather(table), byte_matmul(table, rows, zero_point))
+    yield gather(by_channel(g, 1400, 96))
+
+
+SUITES = {"matrices": matrices, "convolutions": convolutions, "tables": tables}
 
 
 def main() -> str | None:
