@@ -1,8 +1,9 @@
 """Times a token of SmolLM2-135M on one core: ours, llama.cpp's, and one read of our weights.
 
-CASE is the folder smollm_decode_int8 of export_torch.py. Its cache of 256 positions becomes state,
-and its results are checked before they are timed. llama.cpp's `llama-bench` must be on PATH. It
-gets a Q8_0 file of the same shapes with random weights, and starts from an empty cache.
+CASE is the folder smollm_decode_int8 or smollm_decode of export_torch.py. Its cache of 256
+positions becomes state, and its results are checked before they are timed. llama.cpp's
+`llama-bench` must be on PATH. It gets a Q8_0 file of the same shapes with random weights, and
+starts from an empty cache.
 """
 
 import ctypes
@@ -25,16 +26,22 @@ TOKENS = 16
 """In each round."""
 
 # A core reads several streams faster than one, so the best of these counts.
-STREAMS = (1, 4, 8)
+STREAMS = (1, 2, 4, 8)
+# GCC passes vectors that are wider than a register through the stack.
 READER = """
-typedef unsigned long long line __attribute__((vector_size(64)));
-unsigned long long read_all(const line *lines, unsigned long bytes, unsigned long streams) {
-  line sum = {0};
-  unsigned long length = bytes / sizeof(line) / streams;
-  for (unsigned long at = 0; at < length; ++at)
-    for (unsigned long stream = 0; stream < streams; ++stream)
-      sum ^= lines[stream * length + at];
-  return sum[0] ^ sum[1] ^ sum[2] ^ sum[3] ^ sum[4] ^ sum[5] ^ sum[6] ^ sum[7];
+typedef unsigned long long part __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
+enum { PARTS = 64 / sizeof(part) };
+unsigned long long read_all(const part *parts, unsigned long bytes) {
+  part sum = {0};
+  unsigned long length = bytes / 64 / STREAMS * PARTS;
+  for (unsigned long at = 0; at < length; at += PARTS)
+    for (int stream = 0; stream < STREAMS; ++stream)
+      for (int next = 0; next < PARTS; ++next)
+        sum ^= parts[stream * length + at + next];
+  unsigned long long total = 0;
+  for (unsigned lane = 0; lane < sizeof(part) / 8; ++lane)
+    total ^= sum[lane];
+  return total;
 }"""
 
 
@@ -115,6 +122,13 @@ def write_gguf(path: Path) -> None:
     writer.close()
 
 
+def build_reader(folder: Path, streams: int) -> Callable[..., object]:
+    source, library = folder / "read.c", folder / f"read{streams}.so"
+    source.write_text(READER)
+    run(["cc", "-O3", "-march=native", f"-DSTREAMS={streams}", "-shared", source, "-o", library])
+    return ctypes.CDLL(str(library)).read_all
+
+
 def time_llama(model: Path) -> float:
     flags = ["--threads", "1", "--n-prompt", "0", "--n-gen", str(TOKENS), "--repetitions", "1"]
     (result,) = json.loads(run(["llama-bench", "--model", model, *flags, "--output", "json"]))
@@ -134,18 +148,16 @@ def race(case: Case, folder: Path, rounds: int) -> dict[str, float]:
     decoder = Decoder(case, folder)
     decoder.check()
     write_gguf(folder / "model.gguf")
-    (folder / "read.c").write_text(READER)
-    run(["cc", "-O2", "-march=native", "-shared", folder / "read.c", "-o", folder / "read.so"])
-    read = ctypes.CDLL(str(folder / "read.so")).read_all
+    readers = [build_reader(folder, streams) for streams in STREAMS]
     weights = address(decoder.weights), ctypes.c_ulong(decoder.weights.size)
     print(
         f"Compiled {decoder.weights.size / 1e6:.0f} MB of weights in {decoder.usage.seconds:.1f} s "
         f"and {decoder.usage.peak_bytes >> 20} MiB.\n"
     )
     timers: dict[str, Callable[[], float]] = {
-        "tosa-compile, int8": lambda: time_calls(decoder.run),
+        "tosa-compile": lambda: time_calls(decoder.run),
         "llama.cpp, Q8_0": lambda: time_llama(folder / "model.gguf"),
-        "one read": lambda: min(time_calls(read, *weights, ctypes.c_ulong(n)) for n in STREAMS),
+        "one read": lambda: min(time_calls(read, *weights) for read in readers),
     }
     samples = [[timer() for timer in timers.values()] for _ in range(rounds)]
     return dict(zip(timers, map(statistics.median, zip(*samples, strict=True)), strict=True))
@@ -156,6 +168,8 @@ def main() -> None:
     parser.add_argument("case", type=Path, metavar="CASE")
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
+    if args.rounds < 1:
+        parser.error("give 1 or more --rounds")
     if not shutil.which("llama-bench"):
         sys.exit("llama-bench is not on PATH; install llama.cpp, which conda-forge has")
     pin(1)

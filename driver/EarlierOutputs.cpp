@@ -42,7 +42,8 @@ llvm::Expected<std::vector<std::string>>
 tosac::inspectEarlierWeights(const std::string &path) {
   if (!holdsSomething(path))
     return std::vector<std::string>();
-  auto start = llvm::MemoryBuffer::getFileSlice(path, weightFileMagic.size(), 0);
+  auto start =
+      llvm::MemoryBuffer::getFileSlice(path, weightFileMagic.size(), 0);
   if (start && (*start)->getBuffer() == weightFileMagic)
     return std::vector<std::string>();
   return llvm::createStringError(

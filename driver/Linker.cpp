@@ -6,7 +6,6 @@
 #include "llvm/InterfaceStub/ELFObjHandler.h"
 #include "llvm/InterfaceStub/IFSStub.h"
 #include "llvm/Object/ELFObjectFile.h"
-#include "llvm/Support/Process.h"
 
 LLD_HAS_DRIVER(elf)
 
@@ -67,7 +66,7 @@ static Expected<TemporaryFile> createStub(StringRef name,
   return file;
 }
 
-static Error linkInProcess(const LinkJob &job) {
+Error tosac::linkWithLld(const LinkJob &job) {
   auto binary = llvm::object::ObjectFile::createObjectFile(job.object);
   if (!binary)
     return binary.takeError();
@@ -81,6 +80,9 @@ static Error linkInProcess(const LinkJob &job) {
                                  job.object};
   for (StringRef flag : job.getElfFlags())
     words.push_back(flag.str());
+  // Only then does the room for the weights stay a hole in the file.
+  if (job.lacksWeights)
+    words.emplace_back("--mmap-output-file");
   std::vector<TemporaryFile> stubs;
   for (StringRef name : *needed) {
     Expected<TemporaryFile> stub = createStub(name, object);
@@ -102,14 +104,4 @@ static Error linkInProcess(const LinkJob &job) {
       "cannot link the shared library; check that TMPDIR has room, name a C "
       "compiler in TOSAC_CC, or use --emit=object: " +
       StringRef(log).take_front(2000).rtrim());
-}
-
-Error tosac::linkLibrary(const LinkJob &job) {
-  const llvm::Triple &triple = job.triple;
-  bool isKnownSystem =
-      triple.isOSLinux() && triple.isOSBinFormatELF() && !triple.isOHOSFamily();
-  bool namesCompiler =
-      !llvm::sys::Process::GetEnv("TOSAC_CC").value_or("").empty();
-  return isKnownSystem && !namesCompiler ? linkInProcess(job)
-                                         : linkWithCCompiler(job);
 }

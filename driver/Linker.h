@@ -5,11 +5,10 @@
 
 namespace tosac {
 
-/// Links for Linux on any CPU with lld, in this process. Any other system goes
-/// to a C compiler, as does every job if $TOSAC_CC names one.
+/// Links for Linux on any CPU, in this process.
 ///
 /// This is no part of lib/, since lld resets each of the process's flags.
-llvm::Error linkLibrary(const LinkJob &job);
+llvm::Error linkWithLld(const LinkJob &job);
 
 } // namespace tosac
 

@@ -93,10 +93,25 @@ static LogicalResult emitMeasuredObject(Compilation &compilation,
   return footprint;
 }
 
+namespace {
+/// Collects a file that may be as large as the weights.
+struct ContentStream : llvm::raw_string_ostream {
+  explicit ContentStream(std::string &contents)
+      : raw_string_ostream(contents), contents(contents) {}
+
+  void reserveExtraSpace(uint64_t bytes) override {
+    raw_string_ostream::reserveExtraSpace(bytes);
+    preferHugePages({contents.data(), contents.capacity()});
+  }
+
+  std::string &contents;
+};
+} // namespace
+
 static LogicalResult addFile(Compilation &compilation, EmitKind kind,
                              StringRef path, OutputFiles &files) {
   std::string contents;
-  llvm::raw_string_ostream os(contents);
+  ContentStream os(contents);
   auto emit = [&] {
     switch (kind) {
     case EmitKind::Signature:
@@ -112,7 +127,7 @@ static LogicalResult addFile(Compilation &compilation, EmitKind kind,
     case EmitKind::Object:
       return emitMeasuredObject(compilation, os);
     case EmitKind::Shared:
-      return linkSharedLibrary(compilation.module, linkLibrary, os);
+      return linkSharedLibrary(compilation.module, linkWithLld, os);
     default:
       return emitMlir(compilation, os);
     }
@@ -149,7 +164,7 @@ static LogicalResult addBundle(Compilation &compilation, OutputFiles &files) {
 static LogicalResult addWeightFile(Compilation &compilation,
                                    OutputFiles &files) {
   std::string contents;
-  llvm::raw_string_ostream os(contents);
+  ContentStream os(contents);
   if (failed(detachWeights(compilation.module, os)))
     return failure();
   const std::string &path = compilation.request.weights;

@@ -60,8 +60,9 @@ static Attribute identifyStorage(Attribute elements) {
       resource.getType().getElementTypeBitWidth() !=
           8 * getStorageBytes(resource.getElementType()))
     return elements;
-  auto bytes = RankedTensorType::get(std::ssize(resource.getData()),
-                                     IntegerType::get(elements.getContext(), 8));
+  auto bytes =
+      RankedTensorType::get(std::ssize(resource.getData()),
+                            IntegerType::get(elements.getContext(), 8));
   return DenseResourceElementsAttr::get(bytes, resource.getRawHandle());
 }
 

@@ -3,9 +3,12 @@
 // rounded directly.
 
 #include "lib/Codegen/Passes.h"
+#include "lib/Target/InstructionSet.h"
+#include "lib/Target/Profile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -65,7 +68,10 @@ struct FloatFormat {
 /// Conversions on scalars and vectors alike, without branches.
 class FloatConverter {
 public:
-  explicit FloatConverter(Operation *op) : builder(op->getLoc(), op) {}
+  /// If the CPU converts f16, `halves` is given, and gets the values that must
+  /// keep that type.
+  FloatConverter(Operation *op, DenseSet<Value> *halves)
+      : builder(op->getLoc(), op), halves(halves) {}
 
   /// A narrow float as f32, which is exact. Any other value stays as it is.
   Value widen(Value value);
@@ -77,6 +83,11 @@ public:
   ImplicitLocOpBuilder builder;
 
 private:
+  bool isNative(Type narrow) const {
+    return halves && isa<VectorType>(narrow) &&
+           getElementTypeOrSelf(narrow).isF16();
+  }
+  Value keepHalf(Value value) { return *halves->insert(value).first; }
   Value constant(Type type, TypedAttr element) {
     if (auto vector = dyn_cast<VectorType>(type))
       element = DenseElementsAttr::get(vector, ArrayRef<Attribute>(element));
@@ -110,6 +121,8 @@ private:
     return arith::BitcastOp::create(builder, getBitsType(value.getType()),
                                     value);
   }
+
+  DenseSet<Value> *halves;
 };
 
 } // namespace
@@ -118,6 +131,10 @@ Value FloatConverter::widen(Value value) {
   if (!isNarrowFloat(value.getType()))
     return value;
   Type type = withElement(value.getType(), builder.getF32Type());
+  if (isNative(value.getType()))
+    return LLVM::FPExtOp::create(
+        builder, type,
+        keepHalf(LLVM::BitcastOp::create(builder, value.getType(), value)));
   FloatFormat from(value.getType()), to(type);
   Value bits =
       arith::ExtUIOp::create(builder, getBitsType(type), toBits(value));
@@ -144,6 +161,9 @@ Value FloatConverter::widen(Value value) {
 }
 
 Value FloatConverter::narrow(Value value, Type type) {
+  if (isNative(type) && getElementTypeOrSelf(value).isF32())
+    return LLVM::BitcastOp::create(
+        builder, type, keepHalf(LLVM::FPTruncOp::create(builder, type, value)));
   FloatFormat from(value.getType()), to(type);
   int64_t dropped = from.mantissa - to.mantissa;
   int64_t rebias = (from.bias - to.bias) << from.mantissa;
@@ -231,7 +251,8 @@ static bool computesOnFloats(Operation *op) {
   return op->hasTrait<OpTrait::Elementwise>() || isa<vector::ReductionOp>(op);
 }
 
-static void emulateIn(func::FuncOp function) {
+static void emulateIn(func::FuncOp function, bool convertsHalves) {
+  DenseSet<Value> halves;
   bool found = false;
   function.walk([&](Operation *op) {
     if (llvm::none_of(op->getOperandTypes(), isNarrowFloat) &&
@@ -242,7 +263,7 @@ static void emulateIn(func::FuncOp function) {
       return constant.setValueAttr(getConstantBits(constant.getValue()));
     if (!computesOnFloats(op))
       return;
-    FloatConverter converter(op);
+    FloatConverter converter(op, convertsHalves ? &halves : nullptr);
     Value result = computeWidened(op, converter);
     if (Type type = op->getResult(0).getType(); isNarrowFloat(type))
       result = converter.narrow(result, type);
@@ -253,9 +274,9 @@ static void emulateIn(func::FuncOp function) {
     return;
 
   // What is left only moves narrow floats, and can move integers as well.
-  auto retype = [](ValueRange values) {
+  auto retype = [&](ValueRange values) {
     for (Value value : values)
-      if (isNarrowFloat(value.getType()))
+      if (isNarrowFloat(value.getType()) && !halves.contains(value))
         value.setType(getBitsType(value.getType()));
   };
   function.walk([&](Block *block) {
@@ -272,9 +293,13 @@ namespace {
 struct EmulateNarrowFloats
     : tosac::impl::EmulateNarrowFloatsPassBase<EmulateNarrowFloats> {
   void runOnOperation() override {
+    const Profile *profile = getTargetProfile(getOperation());
+    if (!profile)
+      return signalPassFailure();
+    InstructionSet isa(profile->codegen);
     for (auto function : getOperation().getOps<func::FuncOp>())
       if (!function.isExternal())
-        emulateIn(function);
+        emulateIn(function, isa.has(Ability::HalfConversions));
   }
 };
 } // namespace

@@ -103,9 +103,10 @@ def EmulateNarrowFloatsPass
   let description = [{
     Needs no memref. Every result is rounded once, to nearest and ties to
     even. LLVM has no fp8, and for the others it calls helpers that many C
-    libraries lack.
+    libraries lack. A CPU that converts vectors of f16 itself is left to do so.
   }];
-  let dependentDialects = ["mlir::arith::ArithDialect"];
+  let dependentDialects = ["mlir::arith::ArithDialect",
+                           "mlir::LLVM::LLVMDialect"];
 }
 
 def LegalizeMathPass : Pass<"tosac-legalize-math", "mlir::ModuleOp"> {

@@ -155,7 +155,8 @@ void KernelGenerator::generateLoops(Group &group) {
       0);
 }
 
-ChainPlan KernelGenerator::prepareChain(const Chain &chain, TiedTables &tables) {
+ChainPlan KernelGenerator::prepareChain(const Chain &chain,
+                                        TiedTables &tables) {
   for (Layer *layer : chain) {
     optimize(layer->prologue->program);
     if (machine.isa.has(Ability::FusedFloats) && !machine.preferSize)

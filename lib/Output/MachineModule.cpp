@@ -14,7 +14,6 @@
 using namespace mlir;
 using namespace tosac;
 
-static constexpr StringLiteral weightSymbol = "tosac.weights";
 /// Fewer bytes of weights are not worth keeping from LLVM.
 static constexpr int64_t minAppendedBytes = 1 << 20;
 
@@ -128,10 +127,14 @@ void MachineModule::addWeightSection() {
                ir->getCodeModel() == llvm::CodeModel::Medium;
   if (isFar)
     image->setCodeModel(llvm::CodeModel::Large);
+  // With a byte of its own, the linked section lies in the file even if the
+  // object has only room for the weights.
+  StringRef section = isFar ? farWeightSection : weightSection;
   ir->appendModuleInlineAsm(
-      llvm::formatv(".pushsection {0},\"{1}\"\n.balign {2}\n{3}:\n.popsection",
-                    isFar ? farWeightSection : weightSection,
-                    isFar ? "al" : "a", bufferAlignment, weightSymbol)
+      llvm::formatv(".pushsection {0},\"{2}\"\n.byte 0\n.popsection\n"
+                    ".pushsection {1},\"{2}\"\n.balign {3}\n{4}:\n.popsection",
+                    section.rsplit('.').first, section, isFar ? "al" : "a",
+                    bufferAlignment, weightSymbol)
           .str());
 }
 

@@ -64,7 +64,7 @@ findCCompiler(const llvm::Triple &triple, llvm::StringSaver &saver) {
       "another C compiler in TOSAC_CC, or use --emit=object");
 }
 
-llvm::Error tosac::linkWithCCompiler(const LinkJob &job) {
+static llvm::Error linkWithCCompiler(const LinkJob &job) {
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   llvm::Expected<SmallVector<StringRef>> command =
@@ -188,32 +188,49 @@ static void addGlibcAdapters(MachineModule &machine) {
             builder.getIntPtrTy(ir.getDataLayout()), {});
 }
 
+static bool suitsLld(const llvm::Triple &triple) {
+  return triple.isOSLinux() && triple.isOSBinFormatELF() &&
+         !triple.isOHOSFamily() &&
+         llvm::sys::Process::GetEnv("TOSAC_CC").value_or("").empty();
+}
+
 static llvm::Error linkObject(const MachineModule &machine,
                               const ObjectCode &code,
-                              function_ref<llvm::Error(const LinkJob &)> link,
+                              function_ref<llvm::Error(const LinkJob &)> lld,
                               raw_ostream &os) {
-  auto object = TemporaryFile::create(
-      "the linker", "o", [&](raw_ostream &file) { code.write(file); });
+  const llvm::Triple &triple = machine.getIR().getTargetTriple();
+  bool usesLld = lld && suitsLld(triple);
+  // Linking would copy the weights twice. Another linker may strip their
+  // symbol, or hash them.
+  bool lacksWeights = usesLld && code.weights.getBytes() > 0;
+  auto object =
+      TemporaryFile::create("the linker", "o", [&](raw_ostream &file) {
+        lacksWeights ? code.writeWithRoom(file) : code.write(file);
+      });
   if (!object)
     return object.takeError();
   auto library = TemporaryFile::create("the linker", "so");
   if (!library)
     return library.takeError();
-  if (llvm::Error error =
-          link({machine.getIR().getTargetTriple(), object->getPath(),
-                library->getPath(), machine.usesOpenMP()}))
+  LinkJob job{triple, object->getPath(), library->getPath(),
+              machine.usesOpenMP(), lacksWeights};
+  if (llvm::Error error = usesLld ? lld(job) : linkWithCCompiler(job))
     return error;
-  auto linked = llvm::MemoryBuffer::getFile(library->getPath());
+  auto linked =
+      llvm::MemoryBuffer::getFile(library->getPath(), /*IsText=*/false,
+                                  /*RequiresNullTerminator=*/false);
   if (!linked || (*linked)->getBufferSize() == 0)
     return createStringError(
         "the linker wrote no library; check TOSAC_CC, or use --emit=object");
+  if (lacksWeights)
+    return code.fillRoom(**linked, os);
   os << (*linked)->getBuffer();
   return llvm::Error::success();
 }
 
 LogicalResult
 tosac::linkSharedLibrary(ModuleOp module,
-                         function_ref<llvm::Error(const LinkJob &)> link,
+                         function_ref<llvm::Error(const LinkJob &)> lld,
                          raw_ostream &os) {
   FailureOr<MachineModule> machine =
       MachineModule::create(module, MachineModule::Use::Object);
@@ -228,11 +245,11 @@ tosac::linkSharedLibrary(ModuleOp module,
   FailureOr<ObjectCode> code = machine->generateObject();
   if (failed(code))
     return failure();
-  if (llvm::Error error = linkObject(*machine, *code, link, os))
+  if (llvm::Error error = linkObject(*machine, *code, lld, os))
     return emitError(module.getLoc(), llvm::toString(std::move(error)));
   return success();
 }
 
 LogicalResult tosac::emitSharedLibrary(ModuleOp module, raw_ostream &os) {
-  return linkSharedLibrary(module, linkWithCCompiler, os);
+  return linkSharedLibrary(module, /*lld=*/nullptr, os);
 }

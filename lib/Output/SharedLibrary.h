@@ -12,19 +12,19 @@ struct LinkJob {
   /// The paths of temporary files.
   std::string object, library;
   bool usesOpenMP = false;
+  /// Whether the object only has room for its weights.
+  bool lacksWeights = false;
 
   /// What any ELF linker must be told.
   llvm::SmallVector<llvm::StringRef> getElfFlags() const;
 };
 
-/// Runs the command in $TOSAC_CC, else the C compiler for the job's system.
-llvm::Error linkWithCCompiler(const LinkJob &job);
-
-/// Writes a library that also describes itself. A failure has been reported as
-/// a diagnostic.
+/// Writes a library that also describes itself. `lld` links it for Linux,
+/// unless it is null or $TOSAC_CC names a C compiler; else that of the target's
+/// system does. A failure has been reported as a diagnostic.
 mlir::LogicalResult
 linkSharedLibrary(mlir::ModuleOp module,
-                  llvm::function_ref<llvm::Error(const LinkJob &)> link,
+                  llvm::function_ref<llvm::Error(const LinkJob &)> lld,
                   llvm::raw_ostream &os);
 
 } // namespace tosac

@@ -1,5 +1,7 @@
 #include "lib/Support/Files.h"
 
+#include "lib/Support/Resources.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
@@ -80,12 +82,20 @@ Expected<std::unique_ptr<MemoryBuffer>> tosac::readFile(StringRef path,
     return fileTooLarge(path, maxBytes);
 
   // A mapped file that another program truncates would raise SIGBUS.
-  auto buffer = MemoryBuffer::getOpenFile(*file, path, status.getSize(),
-                                          /*RequiresNullTerminator=*/true,
-                                          /*IsVolatile=*/true, Align(64));
+  auto buffer = WritableMemoryBuffer::getNewUninitMemBuffer(status.getSize(),
+                                                            path, Align(64));
   if (!buffer)
-    return cannotRead(path, buffer.getError().message());
-  return std::move(*buffer);
+    return cannotRead(path, "out of memory");
+  preferHugePages(buffer->getBuffer());
+  for (MutableArrayRef<char> rest = buffer->getBuffer(); !rest.empty();) {
+    Expected<size_t> count = fs::readNativeFile(*file, rest);
+    if (!count)
+      return cannotRead(path, toString(count.takeError()));
+    if (*count == 0)
+      return cannotRead(path, "it became shorter while it was read; try again");
+    rest = rest.drop_front(*count);
+  }
+  return buffer;
 }
 
 //===----------------------------------------------------------------------===//

@@ -5,6 +5,7 @@
 #include "mlir/IR/DialectResourceBlobManager.h"
 
 #include <set>
+#include <sys/mman.h>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -42,5 +43,14 @@ void tosac::releaseUnusedResources(ArrayRef<ModuleOp> modules) {
 #ifdef __GLIBC__
   // The holes are too small for what is allocated next.
   malloc_trim(0);
+#endif
+}
+
+void tosac::preferHugePages([[maybe_unused]] MutableArrayRef<char> bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t hugePage = 2 << 20;
+  void *first = bytes.data();
+  if (size_t size = bytes.size(); std::align(hugePage, hugePage, first, size))
+    madvise(first, size / hugePage * hugePage, MADV_HUGEPAGE);
 #endif
 }

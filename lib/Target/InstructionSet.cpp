@@ -138,6 +138,8 @@ constexpr struct {
     {Ability::FusedFloats, CpuFamily::X86, "fma"},
     {Ability::FusedFloats, CpuFamily::AArch64, "neon"},
     {Ability::ExcessPrecision, CpuFamily::X86, "-sse2"},
+    {Ability::HalfConversions, CpuFamily::X86, "f16c"},
+    {Ability::HalfConversions, CpuFamily::AArch64, "neon"},
 };
 
 } // namespace

@@ -95,6 +95,8 @@ enum class Ability {
   FusedFloats,
   /// Floats in registers keep more bits than their type has.
   ExcessPrecision,
+  /// Vectors convert between f16 and f32.
+  HalfConversions,
 };
 
 /// The instructions of a CPU whose profile has been checked.

@@ -12,7 +12,8 @@ namespace tosac {
 /// The most ops between a constant and its layer.
 inline constexpr int maxWeightSteps = 12;
 
-/// Whether `op` casts, moves, shifts or scales in a way that kernels can follow.
+/// Whether `op` casts, moves, shifts or scales in a way that kernels can
+/// follow.
 bool isWeightStep(mlir::Operation *op);
 
 /// Whether `op` is such a step, and its result only ever becomes the weights of

@@ -272,8 +272,8 @@ void VectorBuilder::copy(Pointer to, Pointer from, int64_t count) {
                          /*isVolatile=*/false);
 }
 
-void VectorBuilder::prefetch(Pointer pointer, int level) {
-  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0, /*hint=*/4 - level,
+void VectorBuilder::prefetch(Pointer pointer) {
+  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0, /*hint=*/3,
                          /*cache=*/1);
 }
 

@@ -100,8 +100,7 @@ public:
   void store(Pointer pointer, mlir::Value vector, Lanes lanes);
   /// The two must not overlap.
   void copy(Pointer to, Pointer from, int64_t count);
-  /// Fetches a line into the cache of this level.
-  void prefetch(Pointer pointer, int level = 1);
+  void prefetch(Pointer pointer);
 
   using LoopBody = llvm::function_ref<Values(Index, mlir::ValueRange)>;
   /// Runs `body` from `begin` up to `end`, which must be at least once.

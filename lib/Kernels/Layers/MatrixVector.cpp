@@ -1,6 +1,7 @@
 // A layer of one tile of pixels uses each weight once, so its time is that of
-// memory. Tasks take panels. Each panel is read as several streams, while the
-// same places of the next one are fetched into the second cache.
+// memory. Its panels are cut into a few long runs, and one panel of each is
+// summed at once: a core fetches long streams better than short ones, and
+// several better than one.
 
 #include "lib/Kernels/Layers/MatrixVector.h"
 
@@ -9,6 +10,9 @@
 using namespace mlir;
 
 namespace tosac::kernel {
+
+/// How far each stream is fetched ahead.
+static constexpr int64_t kAheadBytes = 2048;
 
 namespace {
 
@@ -22,45 +26,52 @@ public:
   void emit(int64_t tasks);
 
 private:
-  /// Sums are given as [stream][row][register].
-  Values addSteps(PanelReader &reader, Index group, int64_t firstStep,
-                  int64_t steps, ValueRange sums);
-  Values addPanel(PanelReader &reader, ValueRange sums);
-  void emitPanel(const Panel &panel);
+  /// Sums are given as [panel][row][register].
+  Values addGroup(MutableArrayRef<PanelReader> readers, Index group,
+                  ValueRange sums);
+  Values addSteps(MutableArrayRef<PanelReader> readers,
+                  ArrayRef<PanelReader::Run> runs, Index group,
+                  ValueRange sums);
+  void emitPanels(ArrayRef<Panel> panels);
+  void divideInputs();
 
   Pointer input;
   /// If the dot keeps the weights' zero point, what each row's sums lack.
   Values corrections;
-  int64_t rowStride = 0, tileSums = 0;
+  int64_t rowStride = 0;
+  double headroom = plan.packing.coding ? plan.packing.coding->headroom : 0;
 };
 
 } // namespace
 
-/// Each stream takes `steps` of `group`, and starts where the one before ends.
-Values MatrixVector::addSteps(PanelReader &reader, Index group,
-                              int64_t firstStep, int64_t steps,
+Values MatrixVector::addSteps(MutableArrayRef<PanelReader> readers,
+                              ArrayRef<PanelReader::Run> runs, Index group,
                               ValueRange sums) {
   // A turn of the loop takes whole cache lines, if the steps divide so.
-  int64_t line = kCacheLineBytes / bytesOf(reader.start.element),
-          unrolled = ceilDiv(line, reader.stepSize);
+  int64_t element = bytesOf(readers[0].start.element),
+          line = kCacheLineBytes / element, steps = readers[0].stepsInGroup,
+          unrolled = ceilDiv(line, readers[0].stepSize);
   while (steps % unrolled)
     --unrolled;
-  PanelReader::Run run = reader.openGroup(group);
-  Pointer inputs = input + group * (reader.stepsInGroup * dot.depth);
+  Pointer inputs = input + group * (steps * dot.depth);
   return k.loop(0, steps / unrolled, sums, [&](Index turn, ValueRange carried) {
-    Values next(carried);
-    Index first = turn * unrolled + firstStep;
-    for (int64_t stream = 0; stream < std::ssize(next) / tileSums; ++stream) {
-      Index start = first + stream * steps;
+    Index first = turn * unrolled;
+    for (auto [reader, run] : llvm::zip_equal(readers, runs))
       for (int64_t at = 0; at < unrolled * reader.stepSize; at += line)
-        k.prefetch(run.first + (start * reader.stepSize + at + reader.size), 2);
-      for (int64_t step = 0; step < unrolled; ++step) {
-        Values weights = reader.read(run, start + step);
-        Value *sum = &next[stream * tileSums];
-        for (int64_t row = 0; row < tile.rows; ++row) {
-          Value value = dot.loadInputs(
-              k, inputs + ((start + step) * dot.depth + row * rowStride),
-              plan.inputAlignment);
+        k.prefetch(run.first +
+                   (first * reader.stepSize + (at + kAheadBytes / element)));
+    Values next(carried);
+    for (int64_t step = 0; step < unrolled; ++step) {
+      Values values(tile.rows);
+      Value *sum = next.begin();
+      for (auto [reader, run] : llvm::zip_equal(readers, runs)) {
+        Values weights = reader.read(run, first + step);
+        for (auto [row, value] : llvm::enumerate(values)) {
+          if (!value)
+            value = dot.loadInputs(k,
+                                   inputs + ((first + step) * dot.depth +
+                                             int64_t(row) * rowStride),
+                                   plan.inputAlignment);
           for (Value weight : weights) {
             *sum = dot.apply(k, *sum, value, weight);
             ++sum;
@@ -72,40 +83,72 @@ Values MatrixVector::addSteps(PanelReader &reader, Index group,
   });
 }
 
-Values MatrixVector::addPanel(PanelReader &reader, ValueRange sums) {
-  int64_t streams = plan.streams;
-  if (reader.groups > 1)
-    return k.loop(0, reader.groups, sums, [&](Index turn, ValueRange carried) {
-      Index group = turn % streams * (reader.groups / streams) + turn / streams;
-      k.prefetch(reader.start +
-                     (group * (reader.size / reader.groups) + reader.size),
-                 2);
-      return addSteps(reader, group, 0, reader.stepsInGroup, carried);
-    });
-  Values parts(sums);
-  parts.resize(streams * tileSums, k.number(dot.sumsType(), 0));
-  int64_t steps = reader.stepsInGroup / streams,
-          rest = reader.stepsInGroup % streams;
-  parts = addSteps(reader, 0, 0, steps, parts);
-  for (int64_t at = tileSums; at < std::ssize(parts); ++at)
-    parts[at % tileSums] = k.add(parts[at % tileSums], parts[at]);
-  parts.resize(tileSums);
-  return rest ? addSteps(reader, 0, steps * streams, rest, parts) : parts;
+Values MatrixVector::addGroup(MutableArrayRef<PanelReader> readers, Index group,
+                              ValueRange sums) {
+  auto runs = llvm::map_to_vector(
+      readers, [&](PanelReader &reader) { return reader.openGroup(group); });
+  if (headroom == 0)
+    return addSteps(readers, runs, group, sums);
+  Values scales;
+  for (PanelReader::Run &run : runs) {
+    Values &own = run.operands.back();
+    for (int64_t row = 0; row < tile.rows; ++row)
+      llvm::append_range(scales, own);
+    llvm::fill(own, Value());
+  }
+  Values parts = addSteps(readers, runs, group,
+                          Values(sums.size(), k.number(dot.sumsType(), 0)));
+  Value factor = k.real(dot.sumsType(), headroom);
+  for (auto [part, scale, sum] : llvm::zip_equal(parts, scales, sums))
+    part = k.multiplyAdd(part, k.make<arith::MulFOp>(scale, factor), sum);
+  return parts;
 }
 
-void MatrixVector::emitPanel(const Panel &panel) {
-  Values start = epilogue.start(panel, dot.lanes), sums;
-  for (int64_t row = 0; row < tile.rows; ++row)
-    for (Value first : start)
-      sums.push_back(dot.keptZeroPoint ? k.add(first, corrections[row])
-                                       : first);
-  tileSums = std::ssize(sums);
-  PanelReader reader(k, plan, weights, panel);
-  sums = addPanel(reader, sums);
-  SmallVector<Values> rows;
-  for (int64_t row = 0; row < tile.rows; ++row)
-    rows.emplace_back(ArrayRef(sums).slice(row * start.size(), start.size()));
-  epilogue.finish(0, panel, rows);
+void MatrixVector::divideInputs() {
+  Pointer divided = k.scratch(tile.rows * c.inChannels, dot.input);
+  Value factor = k.real(dot.sumsType(), 1 / headroom);
+  k.loop(0, tile.rows, [&](Index row) {
+    auto divide = [&](Index at, Lanes lanes) {
+      Value values = k.load(input + (row * rowStride + at), lanes);
+      k.store(divided + (row * c.inChannels + at),
+              k.make<arith::MulFOp>(values, factor), lanes);
+    };
+    int64_t whole = c.inChannels / dot.lanes, rest = c.inChannels % dot.lanes;
+    if (whole)
+      k.loop(0, whole, [&](Index number) {
+        divide(number * dot.lanes, {dot.lanes, dot.lanes});
+      });
+    if (rest)
+      divide(whole * dot.lanes, {dot.lanes, rest});
+  });
+  input = divided;
+  rowStride = c.inChannels;
+}
+
+void MatrixVector::emitPanels(ArrayRef<Panel> panels) {
+  SmallVector<PanelReader, 4> readers;
+  Values sums;
+  for (const Panel &panel : panels) {
+    readers.emplace_back(k, plan, weights, panel);
+    Values start = epilogue.start(panel, dot.lanes);
+    for (int64_t row = 0; row < tile.rows; ++row)
+      for (Value first : start)
+        sums.push_back(dot.keptZeroPoint ? k.add(first, corrections[row])
+                                         : first);
+  }
+  sums =
+      k.loop(0, readers[0].groups, sums, [&](Index group, ValueRange carried) {
+        return addGroup(readers, group, carried);
+      });
+  ArrayRef<Value> left = sums;
+  for (const Panel &panel : panels) {
+    SmallVector<Values> rows;
+    for (int64_t row = 0; row < tile.rows; ++row) {
+      rows.emplace_back(left.take_front(panel.lanes.count / dot.lanes));
+      left = left.drop_front(rows.back().size());
+    }
+    epilogue.finish(0, panel, rows);
+  }
 }
 
 void MatrixVector::emit(int64_t tasks) {
@@ -117,22 +160,35 @@ void MatrixVector::emit(int64_t tasks) {
     input = staged;
     rowStride = c.inChannels;
   }
+  if (headroom != 0)
+    divideInputs();
   for (int64_t row = 0; dot.keptZeroPoint && row < tile.rows; ++row)
     corrections.push_back(k.broadcast(
         undoKeptZeroPoint(k, dot, input + row * rowStride, {c.inChannels}),
         dot.lanes));
   const Panels &panels = plan.packing.panels;
   int64_t whole = panels.wholePanels(), width = panels.width;
-  auto [begin, end] = k.share(std::max<int64_t>(whole, 1), tasks);
-  if (whole)
+  auto wholePanel = [&](Index number) {
+    Index first = number * width;
+    return Panel{first, first, {width, width}};
+  };
+  int64_t length = whole / plan.streams, units = std::max<int64_t>(length, 1);
+  auto [begin, end] = k.share(units, tasks);
+  if (length)
     k.loop(begin, end, [&](Index number) {
-      Index first = number * width;
-      emitPanel({first, first, {width, width}});
+      SmallVector<Panel> together;
+      for (int64_t stream = 0; stream < plan.streams; ++stream)
+        together.push_back(wholePanel(number + stream * length));
+      emitPanels(together);
     });
   // The rest overlaps the last whole panel, so one task has both.
+  SmallVector<Panel> last;
+  for (int64_t number = length * plan.streams; number < whole; ++number)
+    last.push_back(wholePanel(number));
   if (Lanes rest = panels.restLanes(); rest.count)
-    k.branch(k.isEqual(end, std::max<int64_t>(whole, 1)),
-             [&] { emitPanel({panels.restStart(), whole * width, rest}); });
+    last.push_back({panels.restStart(), whole * width, rest});
+  if (!last.empty())
+    k.branch(k.isEqual(end, units), [&] { emitPanels(last); });
 }
 
 void emitMatrixVector(KernelBuilder &k, const LayerPlan &plan,

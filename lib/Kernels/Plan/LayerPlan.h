@@ -60,7 +60,7 @@ struct LayerPlan {
   /// Whether each panel of coded weights is widened once, into scratch memory,
   /// and not by each tile.
   bool widensPanels = false;
-  /// For a matrix-vector product: the parts of a panel that are read at once.
+  /// For a matrix-vector product: the panels that are read at once.
   int64_t streams = 1;
   /// The dots in one turn of the inner loop, at most.
   int64_t unrolledDots = 1;

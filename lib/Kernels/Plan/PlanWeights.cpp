@@ -61,22 +61,14 @@ void keepWeightsCoded(const Machine &machine, LayerPlan &plan) {
 }
 
 static int64_t countStreams(const Machine &machine, const LayerPlan &plan) {
-  const std::optional<Coding> &coding = plan.packing.coding;
-  // Groups take turns, and share their sums.
-  if (coding && coding->groups > 1) {
-    int64_t streams = kMaxStreams;
-    while (coding->groups % streams)
-      --streams;
-    return streams;
-  }
-  // Beside the sums: a step's weights, their parameters, an input, a product.
+  // Beside the sums: a step's weights, an input, a product, and the constants
+  // that take half bytes apart.
   int64_t registers = plan.tile.columns / plan.dot.lanes,
-          parameters = coding ? coding->parameters.size() : 0;
-  int64_t spare =
-      machine.cpu.vectorRegisters - registers * (1 + parameters) - 2;
-  int64_t steps = plan.packing.filterSize() / plan.dot.depth;
-  return std::clamp<int64_t>(spare / (registers * plan.tile.rows), 1,
-                             std::min(kMaxStreams, steps));
+          constants = plan.packing.element.isInteger(4) ? 8 : 0,
+          spare = machine.cpu.vectorRegisters - registers - 2 - constants,
+          panels = plan.packing.panels.wholePanels();
+  int64_t most = std::min(spare / (registers * plan.tile.rows), panels);
+  return std::clamp<int64_t>(most, 1, kMaxStreams);
 }
 
 std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
@@ -91,7 +83,7 @@ std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
   plan.areWeightsFar = true;
   plan.streams = countStreams(machine, plan);
   tasks =
-      std::clamp<int64_t>(plan.packing.panels.wholePanels(), 1,
+      std::clamp<int64_t>(plan.packing.panels.wholePanels() / plan.streams, 1,
                           machine.tasksFor(std::max(
                               c.macs(), plan.packing.bytes() * kWorkPerByte)));
   return plan;

@@ -55,6 +55,40 @@ static bool chooseCode(const Constant &codes, Coding &coding) {
   return true;
 }
 
+/// With it, no sum of a group's codes can overflow. An input that becomes
+/// subnormal loses up to 2^-150 * headroom, and TOSA allows each product an
+/// error of 2^-126. So weights may reach 2^24 / headroom.
+static double findHeadroom(const Filters &filters, const Coding &coding) {
+  using Step = Formula::Step;
+  ArrayRef<Step> steps = filters.formula.steps;
+  if (!coding.code.isInteger() ||
+      steps.size() != 1 + size_t(coding.startsWithZeroPoint) ||
+      steps.back().kind != Step::Multiply)
+    return 0;
+  double limit = 1 << coding.code.getIntOrFloatBitWidth(),
+         headroom =
+             limit * double(llvm::PowerOf2Ceil(filters.size() / coding.groups)),
+         largest = 0;
+  Range range = findRange(filters.formula.codes.constant);
+  auto fitsWith = [&](float added) {
+    largest = std::max(
+        {largest, -double(range.min) - added, double(range.max) + added});
+    return largest < limit;
+  };
+  bool fits =
+      coding.startsWithZeroPoint
+          ? holdsForAll(*steps[0].operand,
+                        [&](float zero) {
+                          return fitsWith(steps[0].kind == Step::Add ? zero
+                                                                     : -zero);
+                        })
+          : fitsWith(0);
+  auto isSmall = [&](float scale) {
+    return std::abs(scale) * std::max(largest, 1.0) * headroom <= 0x1p24;
+  };
+  return fits && holdsForAll(*steps.back().operand, isSmall) ? headroom : 0;
+}
+
 std::optional<Coding> Coding::choose(const Filters &filters) {
   using Step = Formula::Step;
   const Formula &formula = filters.formula;
@@ -78,6 +112,7 @@ std::optional<Coding> Coding::choose(const Filters &filters) {
       holdsForAll(*formula.steps[0].operand, [](float number) {
         return isWhole(number) && std::abs(number) <= kMaxZeroPoint;
       });
+  coding.headroom = findHeadroom(filters, coding);
   int64_t bits = filters.size() * coding.code.getIntOrFloatBitWidth() +
                  coding.groups * coding.parameterBits();
   return bits < 32 * filters.size() ? std::optional(coding) : std::nullopt;

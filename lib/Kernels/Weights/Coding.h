@@ -6,7 +6,8 @@
 namespace tosac::kernel {
 
 /// How float weights are stored in fewer bits. A kernel applies the steps of
-/// their formula to the codes, so it multiplies by exactly the model's weights.
+/// their formula to the codes, so it multiplies by exactly the model's weights,
+/// unless it uses the `headroom`.
 struct Coding {
   /// Nothing unless it would take less room than f32.
   static std::optional<Coding> choose(const Filters &filters);
@@ -27,6 +28,10 @@ struct Coding {
   /// Whether the first step adds or subtracts small whole numbers, which can
   /// join `offset` with no rounding.
   bool startsWithZeroPoint = false;
+  /// If not 0, the last step is a scale that may be applied to each group's sum
+  /// instead. The inputs must then be divided by this power of two, and the
+  /// scale multiplied.
+  double headroom = 0;
 };
 
 } // namespace tosac::kernel

@@ -39,6 +39,32 @@ void Filters::readCodes(int64_t channel, MutableArrayRef<int32_t> codes) const {
   }
 }
 
+void Filters::interleave(int64_t first, Lanes lanes, char *bytes) const {
+  const Strided &codes = formula.codes;
+  const char *stored = codes.constant.getStoredBytes().data();
+  auto copy = [&](auto width) {
+    int64_t across = codes.form.strides[Filter] * width,
+            along = codes.form.strides[InGroup] * width;
+    for (int64_t group = 0; group < groups; ++group) {
+      const char *from = stored + codes.locate({first, group, 0}) * width;
+      for (int64_t step = 0; step < groupSize; ++step) {
+        for (int64_t lane = 0; lane < lanes.valid; ++lane)
+          std::memcpy(bytes + lane * width, from + lane * across, width);
+        from += along;
+        bytes += lanes.count * width;
+      }
+    }
+  };
+  // A copy of a known width is one instruction.
+  int64_t width = getElementBytes(codes.constant.getElementType());
+  if (width == 1)
+    copy(std::integral_constant<int64_t, 1>());
+  else if (width == 4)
+    copy(std::integral_constant<int64_t, 4>());
+  else
+    copy(width);
+}
+
 template <typename Number>
 std::vector<Number> Filters::read(int64_t channel) const {
   std::vector<Number> filter(size());

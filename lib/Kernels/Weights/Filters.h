@@ -31,6 +31,9 @@ struct Filters {
   /// The stored elements of one filter, before any step: the values of
   /// integers, and the bits of floats. They must fit 32 bits.
   void readCodes(int64_t channel, llvm::MutableArrayRef<int32_t> codes) const;
+  /// Copies the stored elements of `lanes.valid` filters, from `first` on, to
+  /// their places in `bytes`, which are [step][lane].
+  void interleave(int64_t first, Lanes lanes, char *bytes) const;
   /// For integers.
   std::vector<Sums> addUp() const;
   /// For floats: whether every magnitude is below `bound`.

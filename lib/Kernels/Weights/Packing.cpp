@@ -128,6 +128,11 @@ void pack(const Filters &filters, const Packing &packing, char *bytes) {
     if (packing.coding) {
       packCodedPanel(filters, packing, first, lanes, bytes);
       bytes += packing.bytesOfLanes(lanes.count);
+    } else if (filters.formula.codes.constant.getElementType().isF32() &&
+               filters.formula.steps.empty() && !packing.isWinograd) {
+      std::fill_n(bytes, packing.bytesOfLanes(lanes.count), 0);
+      filters.interleave(first, lanes, bytes);
+      bytes += packing.bytesOfLanes(lanes.count);
     } else if (filters.areFloats) {
       write(packPanel<float>(filters, packing, first, lanes));
     } else {

@@ -29,20 +29,20 @@ static bool keepsCodes(const Filters &filters, const Packing &packing) {
 
 /// By value, since one may be a folded transpose of the other.
 static bool hasFiltersAsRows(const Constant &table, const Filters &filters) {
-  const Strided &codes = filters.formula.codes;
-  if (table.getElementType() != codes.constant.getElementType() ||
+  Type element = table.getElementType();
+  if (element != filters.formula.codes.constant.getElementType() ||
       table.getShape().back() != filters.size() ||
       table.size() != filters.channels * filters.size())
     return false;
-  if (codes == Strided{table, Form::rowMajor({filters.channels, filters.groups,
-                                              filters.groupSize})})
-    return true;
-  for (int64_t at = 0; at < table.size(); ++at) {
-    int64_t step = at % filters.size();
-    if (table.getBits(at) !=
-        codes.constant.getBits(
-            codes.locate({at / filters.size(), step / filters.groupSize,
-                          step % filters.groupSize})))
+  constexpr int64_t kRowsAtOnce = 16;
+  Filters rows = Filters::dense(table, filters.channels, false);
+  for (int64_t first = 0; first < filters.channels; first += kRowsAtOnce) {
+    int64_t count = std::min(kRowsAtOnce, filters.channels - first);
+    std::string own(count * filters.size() * getElementBytes(element), 0),
+        other = own;
+    rows.interleave(first, {count, count}, own.data());
+    filters.interleave(first, {count, count}, other.data());
+    if (own != other)
       return false;
   }
   return true;

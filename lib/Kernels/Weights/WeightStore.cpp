@@ -1,5 +1,7 @@
 #include "lib/Kernels/Weights/WeightStore.h"
 
+#include "lib/Support/Resources.h"
+
 #include "mlir/IR/AsmState.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -23,6 +25,7 @@ ElementsAttr WeightStore::get(const Filters &filters, const Packing &packing) {
 
   AsmResourceBlob blob =
       HeapAsmResourceBlob::allocate(packing.bytes(), /*align=*/8);
+  preferHugePages(blob.getMutableData());
   pack(filters, packing, blob.getMutableData().data());
   auto type = RankedTensorType::get(
       packing.bytes(), IntegerType::get(packing.element.getContext(), 8));

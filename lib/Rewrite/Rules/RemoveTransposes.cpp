@@ -6,6 +6,7 @@
 
 #include "lib/Rewrite/Rules/Rules.h"
 #include "lib/Rewrite/Shared/LayoutRegion.h"
+#include "lib/Tosa/DerivedWeights.h"
 
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
 
@@ -18,6 +19,9 @@ struct RemoveTransposes : OptionalOpRewrite<tosa::TransposeOp> {
   using OptionalOpRewrite::OptionalOpRewrite;
 
   Candidate match(tosa::TransposeOp transpose) const override {
+    // Kernels read a matrix in either order, and a copy would cost memory.
+    if (transpose.getPerms().size() < 4 && derivesWeights(transpose))
+      return {};
     return {transpose};
   }
 

@@ -116,7 +116,9 @@ def halves_with_zero_points(g: Graph, n: int, k: int) -> Known:
 
 
 def halves_with_minima(g: Graph, n: int, k: int) -> Known:
-    less = codes(g, 0, 15, n, 2, k // 2).cast("f32").apply("sub", codes(g, 8, 8, 1, 1, 1).cast("f32"))
+    less = (
+        codes(g, 0, 15, n, 2, k // 2).cast("f32").apply("sub", codes(g, 8, 8, 1, 1, 1).cast("f32"))
+    )
     scaled = less.apply("mul", scales(g, n, 2, 1))
     return reals(g, "f32", n, 2, 1).apply("sub", scaled).reshape(n, k)
 
@@ -173,10 +175,10 @@ class Result:
     magnitude: np.ndarray
 
 
-def matmul(weights: Known, rows: int) -> Result:
+def matmul(weights: Known, rows: int, magnitude: float = 1) -> Result:
     """`weights` has a row for each output channel."""
     g, (n, k) = weights.g, weights.values.shape
-    x = g.rng.standard_normal((1, rows, k)).astype(np.float32)
+    x = (g.rng.standard_normal((1, rows, k)) * magnitude).astype(np.float32)
     matrix = weights.transpose(1, 0).reshape(1, k, n)
     operands = [g.input(x, "f32"), matrix.tensor, *[g.constant(0, "f32")] * 2]
     exact = matrix.values.astype(np.float64)
@@ -206,6 +208,10 @@ def matrices(g: Graph) -> Iterator[Result]:
     yield matmul(by_channel(g, 128, 67), 1)
     yield matmul(FORMATS["i4"](g, 129, 67), 2)
     yield matmul(FORMATS["f32"](g, 260, 257), 1)
+    # A scale that waits for the sum must neither let it overflow nor cost small inputs their bits.
+    for scale, magnitude in (2**-15, 2.0**123), (2**20, 2.0**-120):
+        wide = codes(g, -128, 127, 128, 67).cast("f32")
+        yield matmul(wide.apply("mul", constant(g, np.full((1, 1), scale), "f32")), 2, magnitude)
 
 
 def convolutions(g: Graph) -> Iterator[Result]:

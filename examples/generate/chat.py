@@ -1,6 +1,6 @@
 """Generates text with a language model of the Llama family, compiled to one library.
 
-    python generate.py "What is a compiler?"
+    python chat.py "What is a compiler?"
 
 It needs `pip install 'tosa-compile[torch]' transformers`. The library has two entry points:
 `prefill` reads a block of the prompt, and `decode` reads one token and scores the next. They have
@@ -43,7 +43,7 @@ class BlockCache:
 
 
 class Step(nn.Module):
-    """(a block of tokens, its number, *cache) -> (*cache, and the logits if it is one token)."""
+    """(a block of tokens, its number, *cache) -> (*cache, the logits after the last token)."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -59,8 +59,10 @@ class Step(nn.Module):
             attention_mask=torch.where(is_past, 0.0, torch.finfo(torch.float32).min)[None, None],
             position_ids=positions[None],
             cache=cache,
+            logits_to_keep=1,
         ).logits
-        return [*cache.tensors, logits] if count == 1 else cache.tensors
+        # `prefill` needs no logits, but without their layer it would have its own embedding.
+        return [*cache.tensors, logits]
 
 
 class Int8Table(nn.Module):
