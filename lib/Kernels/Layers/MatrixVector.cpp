@@ -33,6 +33,7 @@ private:
                   ArrayRef<PanelReader::Run> runs, Index group,
                   ValueRange sums);
   void emitPanels(ArrayRef<Panel> panels);
+  void fetchScales(const Panel &panel);
   void divideInputs();
 
   Pointer input;
@@ -125,11 +126,22 @@ void MatrixVector::divideInputs() {
   rowStride = c.inChannels;
 }
 
+/// What the tail reads for each channel lies as far away as the weights do.
+void MatrixVector::fetchScales(const Panel &panel) {
+  const Group &tail = *plan.layer->epilogue;
+  for (const Expr *node : tail.program.nodes())
+    if (node->kind == Kind::Load && node->operands.empty() &&
+        node->buffer->tensor && getConstant(node->buffer->tensor) &&
+        node->form.strides == tail.channelForm.strides)
+      k.prefetch(k.buffer(*node) + (panel.first + node->form.offset));
+}
+
 void MatrixVector::emitPanels(ArrayRef<Panel> panels) {
   SmallVector<PanelReader, 4> readers;
   Values sums;
   for (const Panel &panel : panels) {
     readers.emplace_back(k, plan, weights, panel);
+    fetchScales(panel);
     Values start = epilogue.start(panel, dot.lanes);
     for (int64_t row = 0; row < tile.rows; ++row)
       for (Value first : start)
