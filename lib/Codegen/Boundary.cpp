@@ -35,17 +35,26 @@ static ElementsAttr getStorageImage(const Constant &constant) {
   int64_t width = getStorageBytes(element);
   auto type = RankedTensorType::get(constant.size() * width,
                                     IntegerType::get(context, 8));
+  // Only a resource can go into a weight file.
+  bool isSmall = type.getNumElements() <= smallConstantBytes;
+  auto copy = [&](ArrayRef<char> bytes) -> ElementsAttr {
+    if (isSmall)
+      return DenseElementsAttr::getFromRawBuffer(type, bytes);
+    return DenseResourceElementsAttr::get(
+        type, "bytes",
+        HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, /*align=*/8));
+  };
   if (element.isInteger() && element.getIntOrFloatBitWidth() != 8 * width) {
     std::vector<char> bytes(type.getNumElements());
     for (int64_t index = 0; index < constant.size(); ++index) {
       int64_t value = constant.getInt(index);
       std::memcpy(&bytes[index * width], &value, width);
     }
-    return DenseElementsAttr::getFromRawBuffer(type, bytes);
+    return copy(bytes);
   }
   ArrayRef<char> bytes = constant.getBytes();
-  if (constant.isSplat() || type.getNumElements() <= smallConstantBytes)
-    return DenseElementsAttr::getFromRawBuffer(type, bytes);
+  if (constant.isSplat() || isSmall)
+    return copy(bytes);
   // The context owns these bytes for as long as it owns the new resource.
   return DenseResourceElementsAttr::get(
       type, "bytes",
