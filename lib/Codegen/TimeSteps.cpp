@@ -4,6 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/Support/Path.h"
 
 namespace tosac {
 #define GEN_PASS_DEF_TIMESTEPSPASS
@@ -33,12 +34,35 @@ static int64_t countLoopMacs(linalg::LinalgOp op) {
   return llvm::product_of(op.getStaticLoopRanges());
 }
 
+static int64_t countOperandBytes(Operation *op) {
+  int64_t bytes = 0;
+  for (Type operand : op->getOperandTypes())
+    if (auto type = dyn_cast<MemRefType>(operand);
+        type && type.hasStaticShape())
+      bytes += type.getNumElements() * getStorageBytes(type.getElementType());
+  return bytes;
+}
+
+static std::string nameLayer(Location loc) {
+  if (auto name = loc->findInstanceOf<NameLoc>())
+    return name.getName().str();
+  auto place = loc->findInstanceOf<FileLineColLoc>();
+  if (!place || place.getLine() == 0)
+    return "";
+  return (llvm::sys::path::filename(place.getFilename()) + ":" +
+          Twine(place.getLine()))
+      .str();
+}
+
 static std::optional<TimedStep> getTimedStep(Operation *op) {
-  TimedStep step;
+  TimedStep step{.bytes = countOperandBytes(op),
+                 .layer = nameLayer(op->getLoc())};
   if (auto description = op->getAttrOfType<StringAttr>("description")) {
     step.description = description.str();
     if (auto macs = op->getAttrOfType<IntegerAttr>("macs"))
       step.macs = macs.getInt();
+    if (auto bytes = op->getAttrOfType<IntegerAttr>("bytes"))
+      step.bytes = bytes.getInt();
     // A kernel's weights are bytes, so its operands do not tell.
     step.isFloat = description.getValue().contains(" f32 ");
   } else if (auto loops = dyn_cast<linalg::LinalgOp>(op)) {

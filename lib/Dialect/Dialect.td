@@ -80,7 +80,8 @@ def CustomFunctionAttr : Record<"CustomFunction", "custom_function"> {
 
 def StepAttr : Record<"Step", "step"> {
   let summary = "A `TimedStep`";
-  let parameters = (ins Text<>:$description, Count<>:$macs, Flag<>:$is_float);
+  let parameters = (ins Text<>:$description, Count<>:$macs, Flag<>:$is_float,
+                        Count<>:$bytes, Text<>:$layer);
 }
 
 def InterfaceAttr : Record<"Interface", "interface"> {

@@ -46,8 +46,9 @@ static ModelInterface decodeInterface(InterfaceAttr record) {
          function.getOperatorName().str(), decodePorts(function.getInputs()),
          decodePorts(function.getOutputs())});
   for (StepAttr step : record.getSteps())
-    interface.steps.push_back(
-        {step.getDescription().str(), step.getMacs(), step.getIsFloat()});
+    interface.steps.push_back({step.getDescription().str(), step.getMacs(),
+                               step.getIsFloat(), step.getBytes(),
+                               step.getLayer().str()});
   return interface;
 }
 
@@ -77,8 +78,8 @@ static InterfaceAttr encodeInterface(MLIRContext *context,
         encodePorts(context, function.outputs)));
   SmallVector<StepAttr> steps;
   for (const TimedStep &step : interface.steps)
-    steps.push_back(
-        StepAttr::get(context, step.description, step.macs, step.isFloat));
+    steps.push_back(StepAttr::get(context, step.description, step.macs,
+                                  step.isFloat, step.bytes, step.layer));
   return InterfaceAttr::get(
       context, interface.name, encodePorts(context, interface.inputs),
       encodePorts(context, interface.outputs), interface.arenaBytes, failures,

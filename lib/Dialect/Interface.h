@@ -51,6 +51,10 @@ struct TimedStep {
   int64_t macs = 0;
   /// Whether those are on floats.
   bool isFloat = false;
+  /// The bytes of tensors and weights that one execution reads and writes.
+  int64_t bytes = 0;
+  /// Its name in the model, or else its place in the source. May be empty.
+  std::string layer;
 };
 
 struct ModelInterface {

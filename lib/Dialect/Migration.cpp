@@ -103,7 +103,7 @@ InterfaceAttr migrateInterface(DictionaryAttr old) {
   });
   auto steps = fields.list("steps", [&](OldFields step) {
     return StepAttr::get(context, step.text("description"), step.number("macs"),
-                         step.number("float") != 0);
+                         step.number("float") != 0, /*bytes=*/0, /*layer=*/"");
   });
   SmallVector<StringAttr> failures;
   for (Attribute failure : fields.array("failures")) {

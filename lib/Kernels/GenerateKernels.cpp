@@ -80,7 +80,7 @@ private:
     return machine.savesMemory() && !isReadAfter(tensor, group.ops.front());
   }
   void finish(KernelBuilder &k, const Group &group, Value overwritten,
-              function_ref<void()> emit, StringRef description, int64_t macs);
+              function_ref<void()> emit, Work work);
 
   const Machine &machine;
   KernelLibrary library;
@@ -123,7 +123,7 @@ static void splitIntoInsertions(Operation *op) {
 
 void KernelGenerator::finish(KernelBuilder &k, const Group &group,
                              Value overwritten, function_ref<void()> emit,
-                             StringRef description, int64_t macs) {
+                             Work work) {
   Operation *root = group.ops.front();
   auto insertion = dyn_cast<tensor::InsertSliceOp>(root);
   for (const Program::Output &output : group.program.outputs)
@@ -132,8 +132,10 @@ void KernelGenerator::finish(KernelBuilder &k, const Group &group,
   if (overwritten)
     k.bind(overwritten, k.tensor(root->getResult(0)));
   emit();
-  k.launch(root, library.add(k.finish(), description.split(' ').first),
-           description, macs);
+  work.bytes +=
+      group.program.countBytesRead() + group.program.countBytesWritten();
+  StringRef kind = StringRef(work.description).split(' ').first;
+  k.launch(root, library.add(k.finish(), kind), work);
 }
 
 void KernelGenerator::generateLoops(Group &group) {
@@ -150,9 +152,8 @@ void KernelGenerator::generateLoops(Group &group) {
       << description << ": ops=" << group.ops.size() << " " << plan
       << (overwritten ? " overwrites\n" : "\n");
   KernelBuilder k(group.ops.front()->getLoc(), machine);
-  finish(
-      k, group, overwritten, [&] { emitLoops(k, program, plan); }, description,
-      0);
+  finish(k, group, overwritten, [&] { emitLoops(k, program, plan); },
+         {description});
 }
 
 ChainPlan KernelGenerator::prepareChain(const Chain &chain,
@@ -176,7 +177,8 @@ void KernelGenerator::generateChain(const ChainPlan &plan) {
   Value overwritten = findOverwritable(
       plan, [&](Value tensor) { return mayOverwrite(tensor, tail); });
   SmallVector<std::string> names;
-  int64_t macs = 0;
+  const Group &head = *plan.layers.front().layer->prologue;
+  Work work{.bytes = head.program.countBytesRead()};
   llvm::raw_string_ostream os(plans.emplace_back());
   for (const LayerPlan &link : plan.layers) {
     std::string name = link.contraction().describe();
@@ -186,24 +188,23 @@ void KernelGenerator::generateChain(const ChainPlan &plan) {
        << (overwritten && link.layer == last ? " overwrites\n" : "\n");
     names.push_back(name +
                     (link.method == Method::Winograd ? " (Winograd)" : ""));
-    macs += link.contraction().macs();
+    work.macs += link.contraction().macs();
+    work.bytes += link.packing.bytes();
     if (link.dot.hasForm(DotInstruction::Form::Tiles) &&
         !link.dot.intrinsic.empty())
       tileUsers.insert(link.layer->root()->getParentOfType<func::FuncOp>());
   }
+  work.description = llvm::join(names, " + ");
   KernelBuilder k(last->contraction.op->getLoc(), machine);
-  finish(
-      k, tail, overwritten, [&] { emitChain(k, plan, store); },
-      llvm::join(names, " + "), macs);
+  finish(k, tail, overwritten, [&] { emitChain(k, plan, store); }, work);
 }
 
 void KernelGenerator::generateRows(const RowGroup &group) {
   RowPlan plan = planRows(machine, group);
   Operation *root = group.ops.front();
   KernelBuilder k(root->getLoc(), machine);
-  finish(
-      k, group, /*overwritten=*/{}, [&] { emitRows(k, plan); },
-      group.describe(), group.macs());
+  finish(k, group, /*overwritten=*/{}, [&] { emitRows(k, plan); },
+         {group.describe(), group.macs()});
   llvm::raw_string_ostream(plansOfRows[root->getPrevNode()])
       << group.describe() << ": ops=" << group.ops.size() << " " << plan
       << "\n";

@@ -63,7 +63,7 @@ struct BufferizeLaunch
                      ValueRange(dense).take_front(inputs),
                      ValueRange(dense).drop_front(inputs),
                      launch.getDescription(), launch.getMacs(),
-                     launch.getTasks());
+                     launch.getBytes(), launch.getTasks());
     for (auto [copy, buffer] :
          llvm::drop_begin(llvm::zip(dense, buffers), inputs))
       if (copy != buffer &&

@@ -17,13 +17,15 @@ def Kernel_LaunchOp : Op<Kernel_Dialect, "launch", [
     The callee takes one pointer for each of `inputs` and `outputs`, in that
     order. It may leave part of an output untouched. With `tasks` above 1 it
     also takes a task number, and the tasks may run at the same time.
-    `macs` counts the multiply-adds of the ops that the kernel replaced.
+    `macs` counts the multiply-adds of the ops that the kernel replaced, and
+    `bytes` the parts of tensors and weights that it reads and writes.
   }];
   let arguments = (ins FlatSymbolRefAttr:$callee,
                        Variadic<AnyShaped>:$inputs,
                        Variadic<AnyShaped>:$outputs,
                        StrAttr:$description,
                        DefaultValuedAttr<I64Attr, "0">:$macs,
+                       DefaultValuedAttr<I64Attr, "0">:$bytes,
                        DefaultValuedAttr<I64Attr, "1">:$tasks);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{

@@ -6,6 +6,12 @@
 using namespace mlir;
 using namespace tosac::kernel;
 
+static void addKernel(ModuleOp module, StringRef name, KernelBuilder &k) {
+  func::FuncOp function = k.finish().release();
+  function.setName(name);
+  module.push_back(function);
+}
+
 int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
                                const CodegenProfile &cpu, bool isFloat) {
   constexpr int64_t kSteps = 1 << 14;
@@ -43,8 +49,29 @@ int64_t tosac::buildPeakKernel(ModuleOp module, StringRef name,
   for (auto [i, sum] : llvm::enumerate(sums))
     k.store(memory + int64_t(i) * dot.rows * dot.lanes, sum);
 
-  func::FuncOp function = k.finish().release();
-  function.setName(name);
-  module.push_back(function);
+  addKernel(module, name, k);
   return kSteps * count * dot.rows * dot.lanes * dot.depth;
+}
+
+int64_t tosac::buildReadingKernel(ModuleOp module, StringRef name,
+                                  const CodegenProfile &cpu, int64_t bytes) {
+  // A core keeps more reads in flight for several streams than for one. An odd
+  // number of lines apart, they fall into different sets of a cache.
+  constexpr int64_t kStreams = 4, kLine = kCacheLineBytes / 4;
+  int64_t lines = (bytes / (kStreams * kCacheLineBytes) - 1) | 1;
+  Machine machine{module.getContext(), cpu};
+  KernelBuilder k(module.getLoc(), machine);
+  Pointer memory = k.scratch(kStreams * lines * kLine, k.getI32Type());
+  Type line = k.vectorOf(kLine, memory.element);
+  Values sums =
+      k.loop(0, lines, k.integer(line, 0), [&](Index step, ValueRange carried) {
+        Value sum = k.load(memory + step * kLine, line);
+        for (int64_t stream = 1; stream < kStreams; ++stream)
+          sum = k.add(sum,
+                      k.load(memory + (step + stream * lines) * kLine, line));
+        return Values{k.add(carried.front(), sum)};
+      });
+  k.store(memory, sums.front());
+  addKernel(module, name, k);
+  return kStreams * lines * kCacheLineBytes;
 }

@@ -13,6 +13,11 @@ namespace tosac {
 int64_t buildPeakKernel(mlir::ModuleOp module, llvm::StringRef name,
                         const CodegenProfile &cpu, bool isFloat);
 
+/// The same for a loop that reads all but a few of the first `bytes` of its
+/// argument. Returns the number of bytes that one call reads.
+int64_t buildReadingKernel(mlir::ModuleOp module, llvm::StringRef name,
+                           const CodegenProfile &cpu, int64_t bytes);
+
 } // namespace tosac
 
 #endif // TOSAC_LIB_KERNELS_PEAK_H

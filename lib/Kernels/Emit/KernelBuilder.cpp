@@ -129,7 +129,7 @@ OwningOpRef<func::FuncOp> KernelBuilder::finish() {
 }
 
 void KernelBuilder::launch(Operation *position, func::FuncOp callee,
-                           StringRef description, int64_t macs) {
+                           const Work &work) {
   setInsertionPoint(position);
   auto bytes = [&](int64_t count) {
     return RankedTensorType::get(count, getI8Type());
@@ -150,9 +150,9 @@ void KernelBuilder::launch(Operation *position, func::FuncOp callee,
     if (!destination || destination.getDefiningOp<tensor::EmptyOp>())
       destination = make<bufferization::AllocTensorOp>(type, ValueRange());
   }
-  auto op = LaunchOp::create(*this, ValueRange(destinations).getTypes(),
-                             callee.getName(), operands, destinations,
-                             description, macs, taskCount);
+  auto op = LaunchOp::create(
+      *this, ValueRange(destinations).getTypes(), callee.getName(), operands,
+      destinations, work.description, work.macs, work.bytes, taskCount);
   for (auto [result, replacement] : llvm::zip_equal(results, op.getResults()))
     if (result)
       result.replaceAllUsesWith(replacement);

@@ -11,6 +11,12 @@
 
 namespace tosac::kernel {
 
+/// What a profile says about a launch.
+struct Work {
+  std::string description;
+  int64_t macs = 0, bytes = 0;
+};
+
 /// Writes one kernel function, and collects what its launch must pass.
 class KernelBuilder : public VectorBuilder {
 public:
@@ -51,7 +57,7 @@ public:
   mlir::OwningOpRef<mlir::func::FuncOp> finish();
   /// Replaces the outputs by a launch of `callee` before `position`.
   void launch(mlir::Operation *position, mlir::func::FuncOp callee,
-              llvm::StringRef description, int64_t macs);
+              const Work &work);
 
   const Machine &machine;
 

@@ -60,6 +60,42 @@ int64_t Program::cost() const {
   return total;
 }
 
+/// The elements that `form` reaches, at most.
+static int64_t countReached(const Form &form, ArrayRef<int64_t> extents) {
+  int64_t count = 1;
+  for (auto [stride, extent] : llvm::zip_equal(form.strides, extents))
+    count *= stride ? extent : 1;
+  return count;
+}
+
+static int64_t countBytesOfPart(Value tensor, int64_t elements) {
+  auto type = cast<ShapedType>(tensor.getType());
+  return std::min(elements, type.getNumElements()) *
+         ceilDiv(type.getElementTypeBitWidth(), 8);
+}
+
+int64_t Program::countBytesRead() const {
+  DenseMap<Value, int64_t> elements;
+  for (const Expr *node : nodes())
+    if (node->buffer && node->buffer->tensor)
+      elements[node->buffer->tensor] += node->operands.empty()
+                                            ? countReached(node->form, extents)
+                                            : llvm::product_of(extents);
+  int64_t bytes = 0;
+  for (auto [tensor, count] : elements)
+    bytes += countBytesOfPart(tensor, count);
+  return bytes;
+}
+
+int64_t Program::countBytesWritten() const {
+  int64_t bytes = 0;
+  for (const Output &output : outputs)
+    if (output.tensor)
+      bytes +=
+          countBytesOfPart(output.tensor, countReached(output.form, extents));
+  return bytes;
+}
+
 void Program::addToOutput(int64_t offset) {
   const Expr *&value = outputs.front().value;
   if (offset)

@@ -31,6 +31,9 @@ struct Program {
   llvm::SmallVector<Form> forms() const;
   /// An estimate of the vector instructions at one point.
   int64_t cost() const;
+  /// The bytes of tensors that the program reads, and writes, each once.
+  int64_t countBytesRead() const;
+  int64_t countBytesWritten() const;
   /// Adds a constant to the only output.
   void addToOutput(int64_t offset);
   /// Replaces each node, operands first, by one of the same value.
