@@ -30,6 +30,14 @@ static KnownOps findKnownOps(ModuleOp module) {
   return known;
 }
 
+/// The time that one element of the result takes, beside that of most ops.
+static int64_t getEffort(Operation *op, ArrayRef<Constant> operands) {
+  constexpr int64_t productsPerElement = 64;
+  return isa<tosa::MatMulOp>(op)
+             ? 1 + operands[0].getShape().back() / productsPerElement
+             : 1;
+}
+
 namespace {
 
 /// Holds folded values outside the context, which never frees an attribute,
@@ -39,10 +47,13 @@ public:
   void run(ModuleOp module) {
     SmallVector<Operation *> ops;
     module.walk([&](tosa::TosaOp op) { ops.push_back(op); });
+    int64_t weights = 0;
     for (Operation *op : ops)
       if (auto constant = dyn_cast<tosa::ConstOp>(op))
         if (std::optional<Constant> value = getConstant(constant))
-          budget += passesOverWeights * countStoredElements(*value);
+          weights += countStoredElements(*value);
+    budget += passesOverWeights * weights;
+    roomForTables = weights / weightsPerTableElement;
     readsNoInput = findKnownOps(module);
     SmallVector<Operation *> foldedOps;
     for (Operation *op : ops)
@@ -65,6 +76,10 @@ private:
   /// and all together.
   static constexpr int64_t largestGrown = 1 << 22;
   int64_t budgetForGrown = 1 << 26;
+  /// One that is more than copies of its operands, such as a mask or a table of
+  /// sines, is stored all the same, while those are small beside the weights.
+  static constexpr int64_t weightsPerTableElement = 4;
+  int64_t roomForTables = 0;
 
   struct Folded {
     Constant value;
@@ -72,7 +87,7 @@ private:
     /// If it has grown too much to be stored, the elements that it came from.
     std::optional<int64_t> grownFrom;
   };
-  DenseSet<Operation *> readsNoInput, grown;
+  DenseSet<Operation *> readsNoInput, grown, tables;
   DenseMap<Value, Folded> folded;
 
   std::optional<Constant> lookup(Value value) const {
@@ -107,11 +122,19 @@ private:
                    llvm::all_of(op->getUsers(), [&](Operation *user) {
                      return readsNoInput.contains(user);
                    });
-    Evaluation evaluation{
-        op, operands, type,
-        std::max(allowed,
-                 mayGrow ? std::min(largestGrown, budgetForGrown) : 0)};
+    int64_t effort = getEffort(op, operands);
+    auto allowUpTo = [&](int64_t elements) {
+      return std::max(allowed,
+                      std::min({elements, largestGrown, budgetForGrown})) /
+             effort;
+    };
+    Evaluation evaluation{op, operands, type,
+                          allowUpTo(mayGrow ? largestGrown : 0)};
     std::optional<Constant> result = evaluateLayout(evaluation);
+    bool isTable = !result || llvm::any_of(op->getOperands(), [&](Value x) {
+      return tables.contains(x.getDefiningOp());
+    });
+    evaluation.maxElements = allowUpTo(mayGrow ? largestGrown : roomForTables);
     if (!result)
       result = evaluateElementwise(evaluation);
     if (!result)
@@ -125,7 +148,7 @@ private:
     bool isView = isa<tosa::IdentityOp, tosa::ReshapeOp>(op);
     bool isGrown = isView ? hasGrown(op->getOperand(0)) : size > allowed;
     if (!isView)
-      (isGrown ? budgetForGrown : budget) -= size;
+      (size * effort > allowed ? budgetForGrown : budget) -= size * effort;
     // An op that has grown may stay, and then needs its operands.
     for (Value operand : op->getOperands())
       if (auto found = folded.find(operand); found != folded.end() &&
@@ -134,9 +157,21 @@ private:
         folded.erase(found);
     if (isGrown)
       grown.insert(op);
+    if (isGrown && isTable)
+      tables.insert(op);
     folded.try_emplace(op->getResult(0),
                        Folded{*result, op->getResult(0).getNumUses(),
                               isGrown ? std::optional(stored) : std::nullopt});
+    return true;
+  }
+
+  /// Takes room to store the result of `op`, if it is a table and there is any.
+  bool reserveTable(Operation *op) {
+    auto found = folded.find(op->getResult(0));
+    if (!tables.contains(op) || found == folded.end() ||
+        found->second.value.size() > roomForTables)
+      return false;
+    roomForTables -= found->second.value.size();
     return true;
   }
 
@@ -144,7 +179,7 @@ private:
   void replace(Operation *op) {
     Value result = op->getResult(0);
     if (!result.use_empty()) {
-      if (grown.contains(op))
+      if (grown.contains(op) && !reserveTable(op))
         return;
       OpBuilder builder(op);
       result.replaceAllUsesWith(

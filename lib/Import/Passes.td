@@ -107,8 +107,9 @@ def FoldConstantsPass : Pass<"tosac-fold-constants", "mlir::ModuleOp"> {
     dense and `dense_resource` data. Integers follow the specification bit for
     bit; floats are computed in f64 and rounded once. An op stays if the
     specification leaves its result unpredictable, or if the result is much
-    larger than its operands and is needed at run time. Only the ends of a
-    chain become attributes. Narrow weights of layers and gathers stay narrow.
+    larger than its operands, is needed at run time, and is either copies of
+    them or large beside the model's weights. Only the ends of a chain become
+    attributes. Narrow weights of layers and gathers stay narrow.
   }];
   let dependentDialects = ["mlir::tosa::TosaDialect"];
 }

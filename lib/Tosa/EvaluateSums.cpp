@@ -33,16 +33,10 @@ static ElementBits requireFit(int64_t sum, Type type) {
 }
 
 static std::optional<Constant> evaluateMatMul(const Evaluation &evaluation) {
-  // This keeps the time in proportion to the elements, as for any other op.
-  constexpr int64_t kProductsPerElement = 64;
   ArrayRef<Constant> in = evaluation.operands;
   int64_t rows = in[0].getShape()[1], depth = in[0].getShape()[2],
           columns = in[1].getShape()[2];
   Type type = evaluation.type.getElementType();
-  if (evaluation.type.getNumElements() > evaluation.maxElements *
-                                             kProductsPerElement /
-                                             std::max<int64_t>(depth, 1))
-    return std::nullopt;
   return evaluation.generate(/*isSplat=*/false, [&](int64_t i) -> ElementBits {
     int64_t left = i / columns * depth,
             right = i / columns / rows * depth * columns + i % columns;

@@ -58,7 +58,7 @@ func.func @large_only_as_a_splat() -> (!big, !big) {
 
 // -----
 
-// A large value is not stored for a user that cannot make it small again.
+// A large value is not stored in a model of few weights, unless a user makes it small again.
 // CHECK-LABEL: @large_at_the_end
 // CHECK: dense<[-1, -2]> : tensor<2xi32>
 // CHECK-NEXT: tosa.tile

@@ -161,10 +161,15 @@ def large_on_the_way():
     return g.reduce("max", g.reshape(g.elementwise("abs", table), (30, 4000)), 1)
 
 
+def table_beside_weights():
+    yield g.elementwise("greater", ints("i32", (257, 1)), ints("i32", (1, 256)), dtype="i1")
+    yield g.reduce("max", ints("i8", (3, 90000)), 1)
+
+
 def main():
     folder = Path(sys.argv[1]).resolve()
     g.outputs += [*integer_ops(), *rescales(), *float_ops(), *boolean_and_layout_ops()]
-    g.outputs += [*weighted_sums(), large_on_the_way()]
+    g.outputs += [*weighted_sums(), large_on_the_way(), *table_beside_weights()]
     _, names = write_case([g], folder)
 
     compiler = ["tosa-compile", "model.mlir", "--config=reference"]
