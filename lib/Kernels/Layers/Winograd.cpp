@@ -11,6 +11,11 @@
 // A float on the way can be 16 times the direct kernel's largest. So inputs and
 // weights are each taken at a quarter, and the result times 16, which changes
 // no rounding above the subnormals.
+//
+// F(4x4, 3x3) takes 36 multiplies for 144, and only floats. B can multiply the
+// largest input by 28, and A and G together a sum by 9. So inputs are taken at
+// 1/32, weights at 1/16, and the result times 512. Its error is largest for a
+// filter with one weight in a corner, and there 0.8 of what TOSA allows.
 
 #include "lib/Kernels/Layers/Winograd.h"
 
@@ -29,20 +34,23 @@ public:
   void emit(int64_t tasks);
 
 private:
-  /// Where patch `number` starts along a side. An odd side ends in an overlap.
-  static Index patchStart(Index number, const Window &side) {
-    return overlappingStart(number, 2, side.output);
+  /// Where patch `number` starts along an axis. The last may overlap.
+  Index patchStart(Index number, const Window &axis) const {
+    return overlappingStart(number, side, axis.output);
   }
   void transformInputs(Index image, Index firstRow, Index rows);
   void transformPatch(Pointer patch, Pointer destination);
   /// The distance between patches in `products`, which also avoids one cache
   /// set.
-  int64_t patchProducts() const { return (kPositions + 1) * tile.columns; }
+  int64_t patchProducts() const { return (positions + 1) * tile.columns; }
   void multiplyPatches(Index firstPatch, Index count, const Panel &panel);
   void emitPatches(const Band &band, Index firstPatch, Index count,
                    const Panel &panel);
   void finishPatch(Index pixel, Pointer sums, const Panel &panel);
 
+  /// The outputs and the inputs along one side of a patch, and all its inputs.
+  const int64_t side = plan.packing.winogradSide, span = side + 2,
+                positions = span * span;
   /// The distance between positions in `transformed`, which is
   /// [position][patch][channel].
   int64_t plane = 0;
@@ -60,26 +68,79 @@ Winograd::Winograd(KernelBuilder &k, const LayerPlan &plan, WeightStore &store)
   plane = (ceilDiv(rows * plan.width * c.inChannels + dot.depth, lineElements) |
            1) *
           lineElements;
-  transformed = k.scratch(kPositions * plane, dot.input);
+  transformed = k.scratch(positions * plane, dot.input);
   products = k.scratch((plan.areWeightsFar ? rows * plan.width : tile.rows) *
                            patchProducts(),
                        dot.sum);
 }
 
-void Winograd::transformPatch(Pointer patch, Pointer destination) {
-  auto transform = [&](ArrayRef<Value> d) {
-    if (!c.isFloat)
-      return Values{k.subtract(d[0], d[2]), k.add(d[1], d[2]),
-                    k.subtract(d[2], d[1]), k.subtract(d[1], d[3])};
-    Value quarter = k.real(d[0].getType(), 0.25),
-          less = k.real(d[0].getType(), -0.25);
-    Value second = k.make<arith::MulFOp>(d[1], quarter),
-          lessThird = k.make<arith::MulFOp>(d[2], less);
-    return Values{k.multiplyAdd(d[0], quarter, lessThird),
-                  k.subtract(second, lessThird),
-                  k.multiplyAdd(d[2], quarter, k.make<arith::NegFOp>(second)),
-                  k.multiplyAdd(d[3], less, second)};
+/// `x * factor + y`.
+static Value addScaled(VectorBuilder &e, Value x, double factor, Value y) {
+  return e.multiplyAdd(x, e.real(x.getType(), factor), y);
+}
+
+static Value timesNumber(VectorBuilder &e, Value x, double factor) {
+  return e.make<arith::MulFOp>(x, e.real(x.getType(), factor));
+}
+
+/// `B' d`, for four or six inputs in a line.
+static Values spreadInputs(VectorBuilder &e, ArrayRef<Value> d) {
+  if (d.size() == 4)
+    return {e.subtract(d[0], d[2]), e.add(d[1], d[2]), e.subtract(d[2], d[1]),
+            e.subtract(d[1], d[3])};
+  constexpr double kNear = kNearPoint * kNearPoint,
+                   kFar = kFarPoint * kFarPoint;
+  auto atEnd = [&](int first) {
+    return addScaled(e, d[first], kNear * kFar,
+                     addScaled(e, d[first + 2], -kNear - kFar, d[first + 4]));
   };
+  Values spread{atEnd(0)};
+  for (auto [point, other] :
+       {std::pair(kNearPoint, kFar), std::pair(kFarPoint, kNear)}) {
+    Value even = addScaled(e, d[2], -other, d[4]),
+          odd = addScaled(e, d[1], -other, d[3]);
+    spread.append(
+        {addScaled(e, odd, point, even), addScaled(e, odd, -point, even)});
+  }
+  spread.push_back(atEnd(1));
+  return spread;
+}
+
+/// The same of floats, taken at a quarter or at 1/32.
+static Values spreadScaledInputs(VectorBuilder &e, ArrayRef<Value> d) {
+  if (d.size() == 6)
+    return spreadInputs(e, llvm::map_to_vector(d, [&](Value x) {
+                          return timesNumber(e, x, 1.0 / 32);
+                        }));
+  Value second = timesNumber(e, d[1], 0.25),
+        lessThird = timesNumber(e, d[2], -0.25);
+  return {addScaled(e, d[0], 0.25, lessThird), e.subtract(second, lessThird),
+          addScaled(e, d[2], 0.25, e.make<arith::NegFOp>(second)),
+          addScaled(e, d[3], -0.25, second)};
+}
+
+/// `A' m`, for four or six sums in a line.
+static Values joinProducts(VectorBuilder &e, ArrayRef<Value> m) {
+  if (m.size() == 4)
+    return {e.add(e.add(m[0], m[1]), m[2]),
+            e.subtract(e.subtract(m[1], m[2]), m[3])};
+  Value nearEven = e.add(m[1], m[2]), nearOdd = e.subtract(m[1], m[2]),
+        farEven = e.add(m[3], m[4]), farOdd = e.subtract(m[3], m[4]);
+  constexpr double kNear = kNearPoint * kNearPoint,
+                   kFar = kFarPoint * kFarPoint;
+  return {e.add(e.add(m[0], nearEven), farEven),
+          addScaled(e, nearOdd, kNearPoint, timesNumber(e, farOdd, kFarPoint)),
+          addScaled(e, nearEven, kNear, timesNumber(e, farEven, kFar)),
+          addScaled(e, nearOdd, kNear * kNearPoint,
+                    addScaled(e, farOdd, kFar * kFarPoint, m[5]))};
+}
+
+static Values columnOf(ArrayRef<Values> rows, int64_t x) {
+  return llvm::map_to_vector<6>(rows,
+                                [&](const Values &row) { return row[x]; });
+}
+
+void Winograd::transformPatch(Pointer patch, Pointer destination) {
   int64_t lanes = std::min<int64_t>(k.machine.cpu.vectorBits /
                                         dot.input.getIntOrFloatBitWidth(),
                                     llvm::bit_floor(uint64_t(c.inChannels)));
@@ -89,35 +150,41 @@ void Winograd::transformPatch(Pointer patch, Pointer destination) {
     SmallVector<Values> rows;
     auto addRow = [&] {
       Values row;
-      for (int64_t x = 0; x < kPatch; ++x)
+      for (int64_t x = 0; x < span; ++x)
         row.push_back(
             k.load(from + int64_t(rows.size() * c.rowSize() + x * c.inChannels),
                    Lanes{lanes, lanes}));
-      rows.push_back(transform(row));
+      rows.push_back(c.isFloat ? spreadScaledInputs(k, row)
+                               : spreadInputs(k, row));
     };
-    // The last row is loaded only when the first is done with, to spare
-    // registers.
-    for (int y = 0; y < 3; ++y)
+    for (int64_t y = 0; y < span - 1; ++y)
       addRow();
-    for (int64_t x = 0; x < kPatch; ++x) {
+    if (side == 4) {
+      addRow();
+      for (int64_t x = 0; x < span; ++x)
+        for (auto [y, value] :
+             llvm::enumerate(spreadInputs(k, columnOf(rows, x))))
+          k.store(to + int64_t(y * span + x) * plane, value);
+      return;
+    }
+    // The last row is loaded only when the first is done with, so that a small
+    // patch stays in registers.
+    for (int64_t x = 0; x < span; ++x) {
       k.store(to + x * plane, k.subtract(rows[0][x], rows[2][x]));
-      k.store(to + (kPatch + x) * plane, k.add(rows[1][x], rows[2][x]));
-      k.store(to + (2 * kPatch + x) * plane,
-              k.subtract(rows[2][x], rows[1][x]));
+      k.store(to + (span + x) * plane, k.add(rows[1][x], rows[2][x]));
+      k.store(to + (2 * span + x) * plane, k.subtract(rows[2][x], rows[1][x]));
     }
     addRow();
-    for (int64_t x = 0; x < kPatch; ++x)
-      k.store(to + (3 * kPatch + x) * plane,
-              k.subtract(rows[1][x], rows[3][x]));
+    for (int64_t x = 0; x < span; ++x)
+      k.store(to + (3 * span + x) * plane, k.subtract(rows[1][x], rows[3][x]));
   });
 }
 
 void Winograd::transformInputs(Index image, Index firstRow, Index rows) {
   Index top = patchStart(firstRow, c.y);
-  k.loop(0, patchStart(firstRow + rows - 1, c.y) - top + kPatch,
-         [&](Index row) {
-           stager.stageRow(image, top + row, staged + row * c.rowSize());
-         });
+  k.loop(0, patchStart(firstRow + rows - 1, c.y) - top + span, [&](Index row) {
+    stager.stageRow(image, top + row, staged + row * c.rowSize());
+  });
   k.loop(0, rows, [&](Index row) {
     Pointer line =
         staged + (patchStart(firstRow + row, c.y) - top) * c.rowSize();
@@ -133,10 +200,9 @@ void Winograd::multiplyPatches(Index firstPatch, Index count,
   int64_t length = roundUp(c.inChannels, dot.depth),
           columns = panel.lanes.count;
   Values zeros(columns / dot.lanes, k.number(dot.sumsType(), 0));
-  k.loop(0, kPositions, [&](Index position) {
+  k.loop(0, positions, [&](Index position) {
     Pointer filters =
-        weights +
-        (panel.packedFirst * kPositions + position * columns) * length;
+        weights + (panel.packedFirst * positions + position * columns) * length;
     k.loop(0, (count + (tile.rows - 1)) / tile.rows, [&](Index step) {
       Index patch = overlappingStart(step, tile.rows, count);
       Pointer first = transformed +
@@ -161,37 +227,32 @@ void Winograd::multiplyPatches(Index firstPatch, Index count,
 }
 
 void Winograd::finishPatch(Index pixel, Pointer sums, const Panel &panel) {
-  auto transform = [&](ArrayRef<Value> m) {
-    return Values{k.add(k.add(m[0], m[1]), m[2]),
-                  k.subtract(k.subtract(m[1], m[2]), m[3])};
-  };
-  SmallVector<Values> outputs(4);
+  SmallVector<Values> outputs(side * side);
   Values starts = epilogue.start(panel, dot.lanes);
   for (auto [column, start] : llvm::enumerate(starts)) {
-    SmallVector<Values> narrowed(2);
-    for (int64_t y = 0; y < kPatch; ++y) {
+    SmallVector<Values> rows;
+    for (int64_t y = 0; y < span; ++y) {
       Values row;
-      for (int64_t x = 0; x < kPatch; ++x)
-        row.push_back(
-            k.load(sums + int64_t((y * kPatch + x) * panel.lanes.count +
-                                  column * dot.lanes),
-                   dot.sumsType()));
-      for (auto [x, value] : llvm::enumerate(transform(row)))
-        narrowed[x].push_back(value);
+      for (int64_t x = 0; x < span; ++x)
+        row.push_back(k.load(sums + int64_t((y * span + x) * panel.lanes.count +
+                                            column * dot.lanes),
+                             dot.sumsType()));
+      rows.push_back(joinProducts(k, row));
     }
-    for (int x : {0, 1}) {
-      for (auto [y, value] : llvm::enumerate(transform(narrowed[x]))) {
-        Type type = value.getType();
-        outputs[2 * y + x].push_back(
-            c.isFloat ? k.multiplyAdd(value, k.real(type, 16), start)
-                      : k.add(k.make<arith::ShRSIOp>(value, k.integer(type, 2)),
+    for (int64_t x = 0; x < side; ++x) {
+      for (auto [y, value] :
+           llvm::enumerate(joinProducts(k, columnOf(rows, x)))) {
+        outputs[side * y + x].push_back(
+            c.isFloat ? addScaled(k, value, side == 2 ? 16 : 512, start)
+                      : k.add(k.make<arith::ShRSIOp>(
+                                  value, k.integer(value.getType(), 2)),
                               start));
       }
     }
   }
-  for (int64_t y : {0, 1})
+  for (int64_t y = 0; y < side; ++y)
     epilogue.finish(pixel + y * c.x.output, panel,
-                    ArrayRef(outputs).slice(2 * y, 2));
+                    ArrayRef(outputs).slice(side * y, side));
 }
 
 void Winograd::emitPatches(const Band &band, Index firstPatch, Index count,

@@ -85,7 +85,6 @@ Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
           .runUnit = plan.dot.depth,
           .element = plan.dot.storedWeight,
           .offset = plan.dot.storedOffset,
-          .isWinograd = plan.method == Method::Winograd,
           .splitsPairs =
               plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
 }
@@ -170,6 +169,8 @@ raw_ostream &operator<<(raw_ostream &os, const LayerPlan &plan) {
     os << " sliding";
   os << " weights=" << packing.size() << "x" << packing.element
      << " depth=" << packing.depth;
+  if (packing.winogradSide)
+    os << " patch=" << packing.winogradSide;
   if (packing.coding && packing.coding->groups > 1)
     os << " groups=" << packing.coding->groups;
   if (packing.coding)

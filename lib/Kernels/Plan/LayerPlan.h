@@ -90,7 +90,7 @@ ChainPlan planChain(const Machine &machine, const Chain &chain);
 LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
                      int64_t tasks);
 LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link);
-/// Nothing unless Winograd's F(2x2, 3x3) is allowed for the layer, and faster.
+/// Nothing unless Winograd's method is allowed for the layer, and faster.
 std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
                                       int64_t tasks);
 

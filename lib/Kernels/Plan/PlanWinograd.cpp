@@ -25,37 +25,55 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
          4 * c.largestSum() <= INT32_MAX;
 }
 
+/// Larger patches take fewer multiplies, but have more weights to fetch and
+/// overlap more at the edges.
+static int64_t choosePatchSide(const Contraction &c) {
+  // Narrow weights would grow eightfold or more.
+  if (!c.isFloat || c.coding)
+    return 2;
+  // Fetching a weight takes about as long as using it for this many patches.
+  constexpr int64_t kPatchesToFetch = 8;
+  auto timeOf = [&](int64_t side) {
+    return (side + 2) * (side + 2) *
+           (ceilDiv(c.y.output, side) * ceilDiv(c.x.output, side) +
+            kPatchesToFetch);
+  };
+  return timeOf(4) < timeOf(2) ? 4 : 2;
+}
+
 std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
                                       int64_t tasks) {
   const Contraction &c = layer.contraction;
+  int64_t side = choosePatchSide(c), positions = (side + 2) * (side + 2);
   LayerPlan plan{.layer = &layer,
                  .method = Method::Winograd,
                  .dot = chooseDenseDot(machine, c),
                  .images = c.batch,
-                 .height = ceilDiv(c.y.output, 2),
-                 .width = ceilDiv(c.x.output, 2),
+                 .height = ceilDiv(c.y.output, side),
+                 .width = ceilDiv(c.x.output, side),
                  .unrolledDots = machine.cpu.tuning.unrolledDots};
   if (!suitsWinograd(machine, c, plan.dot))
     return std::nullopt;
 
   const CodegenProfile &cpu = machine.cpu;
-  int64_t patchBytes = kPositions * c.inChannels * bytesOf(plan.dot.input);
+  int64_t patchBytes = positions * c.inChannels * bytesOf(plan.dot.input);
   plan.areWeightsFar = patchBytes * c.outChannels > cpu.l2Bytes / 2;
   int64_t budget = plan.areWeightsFar ? cpu.l2Bytes : cpu.l2Bytes / 8;
   int64_t rows = std::max<int64_t>(budget / (patchBytes * plan.width), 1);
   // Overlapping patches round a float differently. Within one band the last
   // always wins, whatever the number of tasks.
-  int64_t leastRows = c.y.output % 2 ? 2 : 1;
+  int64_t leastRows = c.y.output % side ? 2 : 1;
   plan.bands = countBands(ceilDiv(plan.height, rows), plan.height / leastRows,
                           c.batch, tasks);
   plan.stagedElements =
-      (2 * ceilDiv(plan.height, plan.bands) + 2) * c.rowSize();
+      (side * ceilDiv(plan.height, plan.bands) + 2) * c.rowSize();
 
   int64_t patches = plan.height / plan.bands * plan.width;
   plan.tile =
       chooseTile(machine, plan.dot, patches, c.outChannels, patches).first;
-  plan.packing = choosePacking(plan, panelUnit(machine, plan.dot), kPositions,
+  plan.packing = choosePacking(plan, panelUnit(machine, plan.dot), positions,
                                c.inChannels);
+  plan.packing.winogradSide = side;
   return plan;
 }
 

@@ -16,7 +16,14 @@ static double timeOfStep(const Machine &machine, const Dot &dot, int64_t rows,
   int64_t latency =
       isa<FloatType>(dot.sum) ? machine.cpu.tuning.floatLatency : 0;
   int64_t widening = dot.storedWeight != dot.weight ? registers : 0;
-  return std::max({rows * registers, rows + registers, latency}) +
+  // A panel of floats seldom fits the nearest cache, and a register from the
+  // next takes about three multiply-adds' time. Small cores have no such cache.
+  constexpr double kFetch = 3.2;
+  bool isFetched =
+      latency && machine.lanes() > 1 && machine.cpu.vectorRegisters >= 16;
+  return std::max<double>(
+             std::max({rows * registers, rows + registers, latency}),
+             isFetched ? kFetch * registers : 0) +
          0.5 * widening + kLoopOverhead;
 }
 

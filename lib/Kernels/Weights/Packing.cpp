@@ -4,30 +4,45 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-/// `G w G' / 4` for floats and `(2G) w (2G)'` for integers, as
-/// [position][input channel]. Layers/Winograd.cpp has the method.
-template <typename Number>
-static std::vector<Number> transformFilter(const std::vector<Number> &filter) {
-  constexpr bool kIsFloat = std::is_same_v<Number, float>;
-  using Exact = std::conditional_t<kIsFloat, double, int>;
-  auto expand = [](Exact a, Exact b, Exact c, Exact *out, int step) {
+/// Writes `2 G (a, b, c)` for patches of 2, and `G (a, b, c)` for those of 4.
+static void expandTaps(double a, double b, double c, int64_t side, double *out,
+                       int64_t step) {
+  if (side == 2) {
     out[0] = 2 * a, out[step] = a + b + c, out[2 * step] = a - b + c,
     out[3 * step] = 2 * c;
-  };
-  int64_t channels = filter.size() / 9;
-  std::vector<Number> transformed(kPositions * channels);
+    return;
+  }
+  constexpr double kNear = kNearPoint * kNearPoint,
+                   kFar = kFarPoint * kFarPoint;
+  *out = a / (kNear * kFar);
+  for (double point : {kNearPoint, -kNearPoint, kFarPoint, -kFarPoint}) {
+    double square = point * point;
+    *(out += step) = (a + b * point + c * square) *
+                     (0.5 / (square * (2 * square - kNear - kFar)));
+  }
+  out[step] = c;
+}
+
+/// Expands a filter both ways, as [position][input channel], and takes a
+/// sixteenth of a float. Layers/Winograd.cpp has the method.
+template <typename Number>
+static std::vector<Number> transformFilter(const std::vector<Number> &filter,
+                                           int64_t side) {
+  constexpr double kScale = std::is_same_v<Number, float> ? 1.0 / 16 : 1;
+  int64_t channels = filter.size() / 9, patch = side + 2;
+  std::vector<Number> transformed(patch * patch * channels);
   for (int64_t channel = 0; channel < channels; ++channel) {
     const Number *taps = filter.data() + channel;
-    Exact tall[kPatch * 3], square[kPositions];
-    for (int x = 0; x < 3; ++x)
-      expand(taps[x * channels], taps[(3 + x) * channels],
-             taps[(6 + x) * channels], tall + x, 3);
-    for (int y = 0; y < kPatch; ++y)
-      expand(tall[3 * y], tall[3 * y + 1], tall[3 * y + 2], square + kPatch * y,
-             1);
-    for (int position = 0; position < kPositions; ++position)
+    double tall[6 * 3], square[6 * 6];
+    for (int64_t x = 0; x < 3; ++x)
+      expandTaps(taps[x * channels], taps[(3 + x) * channels],
+                 taps[(6 + x) * channels], side, tall + x, 3);
+    for (int64_t y = 0; y < patch; ++y)
+      expandTaps(tall[3 * y], tall[3 * y + 1], tall[3 * y + 2], side,
+                 square + patch * y, 1);
+    for (int64_t position = 0; position < patch * patch; ++position)
       transformed[position * channels + channel] =
-          Number(square[position] / (kIsFloat ? 16 : 1));
+          Number(square[position] * kScale);
   }
   return transformed;
 }
@@ -51,8 +66,8 @@ static std::vector<Number> packPanel(const Filters &filters,
   int64_t depth = packing.depth, length = packing.runLength;
   for (int64_t lane = 0; lane < lanes.valid; ++lane) {
     std::vector<Number> filter = filters.read<Number>(first + lane);
-    if (packing.isWinograd)
-      filter = transformFilter(filter);
+    if (packing.winogradSide)
+      filter = transformFilter(filter, packing.winogradSide);
     if (packing.runsAreColumns)
       filter = transposeFilter(filter, packing.runs);
     const Number *weight = filter.data();
@@ -129,7 +144,7 @@ void pack(const Filters &filters, const Packing &packing, char *bytes) {
       packCodedPanel(filters, packing, first, lanes, bytes);
       bytes += packing.bytesOfLanes(lanes.count);
     } else if (filters.formula.codes.constant.getElementType().isF32() &&
-               filters.formula.steps.empty() && !packing.isWinograd) {
+               filters.formula.steps.empty() && !packing.winogradSide) {
       std::fill_n(bytes, packing.bytesOfLanes(lanes.count), 0);
       filters.interleave(first, lanes, bytes);
       bytes += packing.bytesOfLanes(lanes.count);

@@ -7,8 +7,9 @@
 
 namespace tosac::kernel {
 
-/// The side of Winograd's patch of inputs, and the positions in it.
-inline constexpr int64_t kPatch = 4, kPositions = kPatch * kPatch;
+/// Winograd's F(4x4, 3x3) interpolates at 0, infinity, and plus and minus
+/// these. They give a quarter of the error of the usual 1 and 2.
+inline constexpr double kNearPoint = 0.625, kFarPoint = 1.5;
 
 /// Channels cut into panels of `width`. The rest is a narrower panel, a whole
 /// number of `unit`s, that overlaps the one before it.
@@ -52,8 +53,9 @@ struct Packing {
   mlir::Type element;
   /// Added to each weight.
   int64_t offset = 0;
-  /// If set, a run is one position of the transformed 3x3 filter.
-  bool isWinograd = false;
+  /// If not 0, a run is one position of the 3x3 filter as it is transformed
+  /// for patches of this many outputs a side: 2, or for floats 4.
+  int64_t winogradSide = 0;
   /// If set, the four weights of a step lie in the order 0, 2, 1, 3.
   bool splitsPairs = false;
   /// If set, a run is one column of a depthwise filter.
