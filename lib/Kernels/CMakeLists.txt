@@ -24,6 +24,7 @@ tosac_add_library(Kernels
     Fusion/Fuser.cpp
     Fusion/MatchFilters.cpp
     Fusion/Nest.cpp
+    Fusion/SplitAlongConcats.cpp
     GenerateKernels.cpp
     Isa/ByteTable.cpp
     Isa/Bytes.cpp

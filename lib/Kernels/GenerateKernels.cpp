@@ -1,5 +1,6 @@
 #include "lib/Kernels/Emit/Loops.h"
 #include "lib/Kernels/Fusion/FindContractions.h"
+#include "lib/Kernels/Fusion/SplitAlongConcats.h"
 #include "lib/Kernels/KernelOps.h"
 #include "lib/Kernels/Layers/LayerEmitter.h"
 #include "lib/Kernels/Passes.h"
@@ -214,6 +215,7 @@ void KernelGenerator::run(Block &block) {
   plans.clear();
   if (!machine.preferSize) {
     foldDepthIntoChannels(block);
+    splitAlongConcats(block);
     widenFloatOperands(block);
   }
   replaceRowGroups(block, [&](const RowGroup &group) { generateRows(group); });

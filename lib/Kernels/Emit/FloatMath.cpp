@@ -1,5 +1,5 @@
-// Branch-free f32 functions. The polynomials interpolate their functions at
-// Chebyshev points; tests hold each result to the specification's bound.
+// Branch-free f32 functions. The polynomials are fitted for the least
+// largest error; tests hold each result to the specification's bound.
 
 #include "lib/Kernels/Emit/FloatMath.h"
 
@@ -64,6 +64,8 @@ private:
   }
 
   static constexpr int kBias = 127;
+  /// Adding this rounds to a whole number, and leaves it in the low bits.
+  static constexpr double kRounder = 0x1.8p23;
   VectorBuilder &e;
   Type type;
 };
@@ -71,8 +73,7 @@ private:
 } // namespace
 
 std::pair<Value, Value> FloatMath::splitExp(Value x, int bias) {
-  // Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the low bits.
-  constexpr double kRounder = 0x1.8p23, kLn2High = 0x1.62e4p-1;
+  constexpr double kLn2High = 0x1.62e4p-1;
   Value shifted =
       e.multiplyAdd(x, real(std::numbers::log2e), real(kRounder + bias));
   Value n = e.subtract(shifted, real(kRounder + bias));
@@ -106,20 +107,25 @@ Value FloatMath::tanh(Value x) {
   return e.make<math::CopySignOp>(ifBelow(size, 0.625, small, large), x);
 }
 
+/// `1 - 2^(size * slope)`, where the power is `scale * (1 + rest * series)`.
+/// For a small size the scale is 1, so nothing cancels.
 Value FloatMath::erf(Value x) {
   Value size = atMost(e.make<math::AbsFOp>(x), 4);
+  Value slope =
+      polynomial(size, {-1.62790704, -0.918447375, -0.148280442, 0.0276483931,
+                        0.000194192413, -0.00236085523, 0.00088498753,
+                        -0.000160774216, 1.22280026e-05});
+  Value rounder = real(kRounder + kBias),
+        shifted = e.multiplyAdd(size, slope, rounder);
+  Value rest = e.multiplyAdd(size, slope, e.subtract(rounder, shifted));
   Value series =
-      polynomial(multiply(size, size),
-                 {0.128379166, -0.376126267, 0.112835947, -0.026854212,
-                  0.00518908742, -0.000801686428, 7.87587504e-05});
-  Value small = e.multiplyAdd(size, series, size);
-  Value one = real(1);
-  Value logOfRest = polynomial(
-      e.subtract(size, one),
-      {-1.84960551, -2.6389677, -0.843104742, -0.0415757404, 0.010077808,
-       -0.00205430096, 0.000320239568, -3.29608318e-05, 1.63715145e-06});
-  Value large = e.subtract(one, normalExp(logOfRest));
-  return e.make<math::CopySignOp>(ifBelow(size, 1, small, large), x);
+      polynomial(rest, {-0.693147182, -0.240226492, -0.0555036739,
+                        -0.00961830933, -0.00133873965, -0.000153825385});
+  Value scale =
+      e.bitcast(toExponent(e.bitcast(shifted, e.getI32Type())), e.getF32Type());
+  return e.make<math::CopySignOp>(
+      e.multiplyAdd(multiply(scale, rest), series, e.subtract(real(1), scale)),
+      x);
 }
 
 /// A bound that is a number needs one comparison, where the general ops also

@@ -102,7 +102,13 @@ static void simplifyWindows(Contraction &c) {
     if (window->input == 1)
       c.inputForm.strides[loop] = 0;
   }
-  if (c.x.output == 1 && c.x.kernel == 1) {
+  // Bands and threads take whole rows, so one long row is better as a column.
+  constexpr int64_t kLongRow = 1 << 16, kMinRun = 16, kMaxSpan = 64;
+  bool isLongRow = c.isFloat && c.inputBits == 32 && !c.isDepthwise &&
+                   c.y.output == 1 && c.y.kernel == 1 && c.x.kernel > 1 &&
+                   c.x.span() <= kMaxSpan && c.inChannels >= kMinRun &&
+                   c.x.input * c.inChannels > kLongRow;
+  if (isLongRow || (c.x.output == 1 && c.x.kernel == 1)) {
     std::swap(c.x, c.y);
     std::swap(c.inputForm.strides[Row], c.inputForm.strides[Column]);
   }

@@ -210,6 +210,7 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
                                      tile.rows, dot.sumsType(),
                                      epilogue.start(panel, dot.lanes));
       }
+      epilogue.prefetch(imageStart + pixel, panel, tile.rows);
       SmallVector<Pointer> inputs =
           llvm::map_to_vector(llvm::seq(tile.rows), inputOf);
       Values start = epilogue.start(panel, dot.lanes);

@@ -1,6 +1,9 @@
 #include "lib/Kernels/Layers/Epilogue.h"
 
 #include "lib/Kernels/Isa/Bytes.h"
+#include "lib/Kernels/Plan/LoopPlan.h"
+
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 
@@ -64,7 +67,7 @@ void Epilogue::peelStart(std::vector<int64_t> correction) {
   initial = isInteger ? graph.binary(Kind::Add, term, initial) : term;
 }
 
-ExprEmitter Epilogue::at(Index pixel, Index channel, Lanes lanes) {
+SmallVector<Index, 6> Epilogue::locate(Index pixel, Index channel) {
   SmallVector<Index, 6> indices(extents.size());
   for (auto [loops, position] :
        {std::pair(&pixelLoops, pixel), std::pair(&channelLoops, channel)}) {
@@ -74,8 +77,38 @@ ExprEmitter Epilogue::at(Index pixel, Index channel, Lanes lanes) {
       position = isOutermost ? 0 : position / extents[loop];
     }
   }
+  return indices;
+}
+
+ExprEmitter Epilogue::at(Index pixel, Index channel, Lanes lanes) {
   // With one channel the only valid lane is the first, so any loop will do.
-  return {k, indices, channelLoops.empty() ? 0 : channelLoops.back(), lanes};
+  return {k, locate(pixel, channel),
+          channelLoops.empty() ? 0 : channelLoops.back(), lanes};
+}
+
+void Epilogue::prefetch(Index firstPixel, const Panel &panel, int64_t pixels) {
+  // A panel takes a line here and there, which no hardware foresees.
+  int64_t points = llvm::product_of(extents);
+  if (started->isInteger() || k.machine.savesMemory() ||
+      pixelLoops.size() != 1 || channelLoops.size() != 1 ||
+      points * bytesOf(started->type) <= k.machine.cpu.l2Bytes / 4)
+    return;
+  SmallVector<Index, 6> indices = locate(firstPixel, panel.first);
+  auto fetch = [&](Value tensor, const Form &form) {
+    int64_t stride = form.strides[pixelLoops.front()];
+    if (stride == 0 || form.strides[channelLoops.front()] != 1)
+      return;
+    Pointer first = k.tensor(tensor) + evaluate(form, indices);
+    for (int64_t pixel = 0; pixel < pixels; ++pixel)
+      for (int64_t lane = 0; lane < panel.lanes.valid;
+           lane += kCacheLineBytes / bytesOf(first.element))
+        k.prefetch(first + (pixel * stride + lane));
+  };
+  for (const Expr *node : program.nodes())
+    if (node->kind == Kind::Load && node->operands.empty() &&
+        node->buffer->tensor)
+      fetch(node->buffer->tensor, node->form);
+  fetch(program.outputs.front().tensor, program.outputs.front().form);
 }
 
 /// Calls `body` on runs of a panel's lanes that are powers of two, up to
@@ -106,7 +139,7 @@ Values Epilogue::start(const Panel &panel, int64_t lanes) {
 }
 
 void Epilogue::finishPixels(Index firstPixel, const Panel &panel,
-                            ArrayRef<Values> sums) {
+                            ArrayRef<Values> sums, const Expr *reached) {
   int64_t lanes =
       cast<VectorType>(sums.front().front().getType()).getNumElements();
   // Sixteen lanes narrow to one 128-bit store. A run of channels that is split
@@ -136,8 +169,9 @@ void Epilogue::finishPixels(Index firstPixel, const Panel &panel,
     forEachRun(panel, widest, [&](int64_t first, Lanes run) {
       ExprEmitter point =
           at(firstPixel + int64_t(pixel), panel.first + first, run);
-      point.bind(started, k.concatenate(ArrayRef(registers).slice(
-                              first / lanes, run.count / lanes)));
+      point.bind(reached ? reached : started,
+                 k.concatenate(ArrayRef(registers).slice(first / lanes,
+                                                         run.count / lanes)));
       if (run.count != widest)
         return point.store(output.value, destination, output.form);
       waiting.push_back(std::move(point));
@@ -153,7 +187,7 @@ void Epilogue::finish(Index firstPixel, const Panel &panel,
   // A long tail is not repeated for each pixel, but run in a loop.
   if (sums.size() == 1 ||
       (program.cost() <= k.machine.cpu.tuning.unrolledTail &&
-       pixelLoops.size() <= 1))
+       pixelLoops.size() <= 1 && !findActivation()))
     return finishPixels(firstPixel, panel, sums);
   auto type = cast<VectorType>(sums.front().front().getType());
   int64_t lanes = type.getNumElements(), width = panel.lanes.count;
@@ -164,10 +198,57 @@ void Epilogue::finish(Index firstPixel, const Panel &panel,
   finishStored(firstPixel, panel, spilled, sums.size(), type);
 }
 
+/// A slow function of the sum alone, such as GELU, through which all of it
+/// goes.
+const Expr *Epilogue::findActivation() const {
+  if (!started->type.isF32() || k.machine.preferSize)
+    return nullptr;
+  llvm::SetVector<const Expr *> pure;
+  pure.insert(started);
+  auto isPure = [&](const Expr *node) { return pure.contains(node); };
+  DenseSet<const Expr *> ends;
+  for (const Expr *node : program.nodes()) {
+    if (llvm::none_of(node->operands, isPure))
+      continue;
+    if (node->kind != Kind::Load &&
+        llvm::all_of(node->operands, [&](const Expr *operand) {
+          return isPure(operand) || operand->kind == Kind::Constant;
+        }))
+      pure.insert(node);
+    else
+      ends.insert_range(llvm::make_filter_range(node->operands, isPure));
+  }
+  const Expr *last = pure.back();
+  ends.erase(last);
+  return ends.empty() && last->type == started->type &&
+                 llvm::any_of(pure, isLongChain)
+             ? last
+             : nullptr;
+}
+
+/// In place, and without regard to pixels, so that more registers can be under
+/// way at once than one pixel has.
+void Epilogue::activate(const Expr *activation, Pointer sums, int64_t count,
+                        int64_t lanes) {
+  int64_t registers = countRegistersOfLanes(k.machine, postOrder(activation));
+  while (count % (registers * lanes))
+    --registers;
+  Lanes run{registers * lanes, registers * lanes};
+  k.loop(0, count / run.count, [&](Index step) {
+    Pointer first = sums + step * run.count;
+    ExprEmitter point = at(0, 0, run);
+    point.bind(started, k.load(first, run));
+    k.store(first, point.emit(activation));
+  });
+}
+
 void Epilogue::finishStored(Index firstPixel, const Panel &panel, Pointer sums,
                             int64_t pixels, VectorType type,
                             ArrayRef<Value> start) {
   int64_t lanes = type.getNumElements(), width = panel.lanes.count;
+  const Expr *activation = start.empty() ? findActivation() : nullptr;
+  if (activation)
+    activate(activation, sums, pixels * width, lanes);
   k.loop(0, pixels, [&](Index pixel) {
     Values registers;
     Pointer row = sums + pixel * width;
@@ -176,7 +257,7 @@ void Epilogue::finishStored(Index firstPixel, const Panel &panel, Pointer sums,
       registers.push_back(start.empty() ? sum
                                         : k.add(sum, start[first / lanes]));
     }
-    finishPixels(firstPixel + pixel, panel, registers);
+    finishPixels(firstPixel + pixel, panel, registers, activation);
   });
 }
 

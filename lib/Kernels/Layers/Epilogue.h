@@ -19,20 +19,28 @@ public:
   /// Whether integer sums may come as f32, if at most `reach` is added to their
   /// start.
   bool takesFloats(int64_t reach) const;
+  /// Fetches what the tail will read and write for `pixels` in a row, where
+  /// that is too large for the near caches.
+  void prefetch(Index firstPixel, const Panel &panel, int64_t pixels);
   /// Finishes the sums of pixels in a row, given as [pixel][register].
   void finish(Index firstPixel, const Panel &panel,
               llvm::ArrayRef<Values> sums);
   /// The same for `pixels` rows of sums in memory, in registers of `type`. Each
-  /// first gets `start` added, if that is given.
+  /// first gets `start` added, if that is given. They may be overwritten.
   void finishStored(Index firstPixel, const Panel &panel, Pointer sums,
                     int64_t pixels, mlir::VectorType type,
                     llvm::ArrayRef<mlir::Value> start = {});
 
 private:
   void peelStart(std::vector<int64_t> correction);
+  llvm::SmallVector<Index, 6> locate(Index pixel, Index channel);
+  const Expr *findActivation() const;
+  void activate(const Expr *activation, Pointer sums, int64_t count,
+                int64_t lanes);
   ExprEmitter at(Index pixel, Index channel, Lanes lanes);
+  /// `sums` are the values of `reached`, or else of `started`.
   void finishPixels(Index firstPixel, const Panel &panel,
-                    llvm::ArrayRef<Values> sums);
+                    llvm::ArrayRef<Values> sums, const Expr *reached = nullptr);
 
   KernelBuilder &k;
   Group &group;

@@ -1,5 +1,7 @@
 #include "lib/Kernels/Plan/LoopPlan.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 
 namespace tosac::kernel {
@@ -47,10 +49,22 @@ int64_t countLaneLoads(ArrayRef<const Expr *> nodes, int loop) {
   });
 }
 
-int64_t countRegistersOfLanes(const Machine &machine, int64_t cost) {
+bool isLongChain(const Expr *node) {
+  return isa_and_present<math::ErfOp, math::ExpOp, math::TanhOp>(
+      node->prototype);
+}
+
+int64_t countRegistersOfLanes(const Machine &machine,
+                              ArrayRef<const Expr *> nodes) {
+  int64_t cost = 0;
+  for (const Expr *node : nodes)
+    cost += costOf(*node);
   if (machine.preferSize || cost > kMaxCostForTwoRegisters)
     return 1;
-  return cost > 4 ? 2 : 4;
+  // Four chains keep the multipliers busy, if their values stay in registers.
+  bool waits = machine.cpu.vectorRegisters >= 16 && machine.lanes() > 1 &&
+               llvm::any_of(nodes, isLongChain);
+  return cost > 4 && !waits ? 2 : 4;
 }
 
 int64_t estimateWork(const Program &program, int64_t points) {
@@ -67,7 +81,7 @@ static Lanes chooseLanes(const Machine &machine, const Program &program,
   }
   // More lanes hide a reduction's latency and narrow better, but redo more in
   // the overlapping last step.
-  int64_t registers = countRegistersOfLanes(machine, program.cost());
+  int64_t registers = countRegistersOfLanes(machine, program.nodes());
   auto time = [&](int64_t width) {
     return ceilDiv(extent, width) * (4 * width + machine.lanes());
   };

@@ -35,9 +35,12 @@ LoopPlan planLoops(const Machine &machine, const Program &program,
 /// The loads that would go lane by lane if the lanes ran along `loop`.
 int64_t countLaneLoads(llvm::ArrayRef<const Expr *> nodes, int loop);
 
-/// The most registers of lanes that a loop should take at once, if one register
-/// takes `cost` instructions.
-int64_t countRegistersOfLanes(const Machine &machine, int64_t cost);
+/// Whether `node` is a polynomial, each step of which waits for the last.
+bool isLongChain(const Expr *node);
+
+/// The most registers of lanes that a loop over `nodes` should take at once.
+int64_t countRegistersOfLanes(const Machine &machine,
+                              llvm::ArrayRef<const Expr *> nodes);
 
 /// The multiply-adds that take as long as `points` of `program`.
 int64_t estimateWork(const Program &program, int64_t points);

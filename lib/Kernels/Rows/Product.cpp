@@ -22,22 +22,31 @@ RowBuffer RowBuffer::make(KernelBuilder &k, int64_t rows, int64_t width,
 }
 
 ProductEmitter::ProductEmitter(KernelBuilder &k, const RowPlan &plan,
-                               const RowProduct &product)
-    : k(k), group(*plan.group), product(product), dot(product.tiles.dot),
-      packing(product.tiles.packing), tile(product.tiles.tile),
-      bandRows(plan.bandRows), depth(packing.runLength),
-      width(packing.panels.channels) {
-  factors = RowBuffer::make(k, bandRows, packing.paddedRun(), dot.input);
-  sums = RowBuffer::make(k, bandRows, width, dot.sum);
+                               const RowProduct &product, RowBuffer factors,
+                               RowBuffer sums)
+    : factors(factors), sums(sums), k(k), group(*plan.group), product(product),
+      dot(product.tiles.dot), packing(product.tiles.packing),
+      tile(product.tiles.tile), bandRows(plan.bandRows),
+      depth(packing.runLength), width(packing.panels.channels) {
   if (product.method == RowProduct::Packed)
     packed = k.scratch(packing.size(), dot.weight);
 }
 
-Value ProductEmitter::readMatrix(ArrayRef<Index> indices, Index depth,
+Value ProductEmitter::readMatrix(ArrayRef<Index> indices, Index row,
                                  Index column, int vectorLoop, Lanes lanes) {
   SmallVector<Index, 6> at(indices);
-  at[group.depthLoop()] = depth;
+  at[group.depthLoop()] = row;
   at[group.columnLoop()] = column;
+  // A matrix that is read in place is read once, so it comes from far away.
+  constexpr int64_t kStepsAhead = 12;
+  int across =
+      vectorLoop == group.depthLoop() ? group.columnLoop() : group.depthLoop();
+  if (product.method != RowProduct::Packed &&
+      depth * width * 4 > k.machine.cpu.l1Bytes / 2 && !k.machine.preferSize)
+    for (const Expr *node : postOrder(product.step->matrix))
+      if (node->buffer && node->operands.empty() && node->strideAlong(across))
+        k.prefetch(k.buffer(*node) + (evaluate(node->form, at) +
+                                      kStepsAhead * node->strideAlong(across)));
   return ExprEmitter(k, at, vectorLoop, lanes)
       .emitInLanes(product.step->matrix, dot.weight);
 }

@@ -24,17 +24,17 @@ struct RowBuffer {
 class ProductEmitter {
 public:
   ProductEmitter(KernelBuilder &k, const RowPlan &plan,
-                 const RowProduct &product);
+                 const RowProduct &product, RowBuffer factors, RowBuffer sums);
 
   /// Must run whenever the matrix has changed, if the method is `Packed`.
   void pack(llvm::ArrayRef<Index> indices);
   void multiply(llvm::ArrayRef<Index> indices);
 
-  RowBuffer factors, sums;
+  const RowBuffer factors, sums;
 
 private:
-  mlir::Value readMatrix(llvm::ArrayRef<Index> indices, Index depth,
-                         Index column, int vectorLoop, Lanes lanes);
+  mlir::Value readMatrix(llvm::ArrayRef<Index> indices, Index row, Index column,
+                         int vectorLoop, Lanes lanes);
   void packStep(llvm::ArrayRef<Index> indices, const Panel &panel, Index first,
                 Index step, int64_t depths);
   llvm::SmallVector<Values> multiplyInPlace(llvm::ArrayRef<Index> indices,

@@ -43,17 +43,17 @@ private:
 RowKernel::RowKernel(KernelBuilder &k, const RowPlan &plan)
     : k(k), plan(plan), group(*plan.group),
       indices(group.program.extents.size()) {
-  for (const RowPhase &phase : plan.phases) {
+  auto buffers = llvm::map_to_vector(plan.stores, [&](const RowStore &store) {
+    return RowBuffer::make(k, store.holdsBand ? plan.bandRows : 1, store.width,
+                           store.element);
+  });
+  for (auto [node, number] : plan.storeOf)
+    stored[node] = buffers[number];
+  for (const RowPhase &phase : plan.phases)
     for (const RowProduct &product : phase.products)
-      stored[product.step->result] =
-          products.try_emplace(product.step, k, plan, product)
-              .first->second.sums;
-    for (const RowPass &pass : phase.passes)
-      for (const Expr *node : pass.kept)
-        stored[node] = RowBuffer::make(
-            k, plan.outlivesPhase.lookup(node) ? plan.bandRows : 1, pass.width,
-            node->type);
-  }
+      products.try_emplace(product.step, k, plan, product,
+                           buffers[product.factors],
+                           stored.at(product.step->result));
   for (const RowStep &step : group.steps)
     if (step.use == RowStep::Reduce)
       stored[step.result] = {k.scratch(plan.bandRows, step.result->type), 1};

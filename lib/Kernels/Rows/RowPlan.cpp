@@ -1,5 +1,6 @@
 #include "lib/Kernels/Rows/RowPlan.h"
 
+#include "lib/Kernels/Emit/VectorBuilder.h"
 #include "lib/Kernels/Plan/LoopPlan.h"
 #include "lib/Support/Sort.h"
 
@@ -54,6 +55,7 @@ public:
 
   void chooseKept();
   void link(size_t number);
+  void assignStores();
 
   /// In order, each with the number of its phase.
   SmallVector<std::pair<RowPass *, size_t>> passes;
@@ -73,6 +75,8 @@ private:
   DenseSet<const Expr *> varying, products;
   /// The first pass that computes each node.
   DenseMap<const Expr *, size_t> firstPass;
+  /// For each kept node, whether a later phase loads it.
+  DenseMap<const Expr *, bool> outlivesPhase;
 };
 
 } // namespace
@@ -106,7 +110,7 @@ PassLinker::reach(ArrayRef<const Expr *> roots,
 int64_t PassLinker::costAlongRow(const Expr *node) const {
   if (!varying.contains(node))
     return 0;
-  if (products.contains(node) || plan.outlivesPhase.contains(node))
+  if (products.contains(node) || outlivesPhase.contains(node))
     return 1;
   return costOf(*node) + std::min<int64_t>(std::abs(node->strideAlong(
                                                plan.group->columnLoop())),
@@ -128,12 +132,11 @@ void PassLinker::chooseKept() {
     if (!shared.contains(node) || node->type.isInteger(1))
       continue;
     int64_t cost = 0;
-    for (const Expr *part : reach(node, [&](const Expr *x) {
-           return plan.outlivesPhase.contains(x);
-         }))
+    for (const Expr *part :
+         reach(node, [&](const Expr *x) { return outlivesPhase.contains(x); }))
       cost += costAlongRow(part);
     if (cost > kMaxRepeatedCost) {
-      plan.outlivesPhase[node] = false;
+      outlivesPhase[node] = false;
       passes[firstPass.at(node)].first->kept.push_back(node);
     }
   }
@@ -143,25 +146,62 @@ void PassLinker::link(size_t number) {
   auto [pass, phase] = passes[number];
   auto isLoaded = [&](const Expr *node) {
     return products.contains(node) ||
-           (plan.outlivesPhase.contains(node) && firstPass.at(node) < number);
+           (outlivesPhase.contains(node) && firstPass.at(node) < number);
   };
-  int64_t cost = 0;
+  SmallVector<const Expr *> computed;
   for (const Expr *node : reach(valuesOf(number), [&](const Expr *x) {
          return isLoaded(x) || !varying.contains(x);
        })) {
     if (!varying.contains(node))
       pass->invariants.push_back(node);
     else if (!isLoaded(node))
-      cost += costOf(*node);
+      computed.push_back(node);
     else
       pass->loaded.push_back(node);
-    if (plan.outlivesPhase.contains(node) &&
+    if (outlivesPhase.contains(node) &&
         passes[firstPass.at(node)].second < phase)
-      plan.outlivesPhase[node] = true;
+      outlivesPhase[node] = true;
   }
-  pass->lanes =
-      std::min<int64_t>(llvm::bit_floor(uint64_t(pass->width)),
-                        machine.lanes() * countRegistersOfLanes(machine, cost));
+  pass->lanes = std::min<int64_t>(llvm::bit_floor(uint64_t(pass->width)),
+                                  machine.lanes() *
+                                      countRegistersOfLanes(machine, computed));
+}
+
+/// A pass never writes a store that it reads, since its last columns overlap.
+void PassLinker::assignStores() {
+  DenseMap<const Expr *, const RowPass *> lastLoader;
+  for (auto [pass, phase] : passes)
+    for (const Expr *node : pass->loaded)
+      lastLoader[node] = pass;
+  SmallVector<size_t> unused;
+  auto take = [&](RowStore wanted) {
+    for (size_t &number : unused) {
+      if (plan.stores[number] == wanted) {
+        std::swap(number, unused.back());
+        return unused.pop_back_val();
+      }
+    }
+    plan.stores.push_back(wanted);
+    return plan.stores.size() - 1;
+  };
+  for (RowPhase &phase : plan.phases) {
+    for (const RowPass &pass : phase.passes) {
+      for (const Expr *node : pass.kept)
+        plan.storeOf[node] =
+            take({pass.width, node->type, outlivesPhase.at(node)});
+      for (RowProduct &product : phase.products)
+        if (const Dot &dot = product.tiles.dot;
+            llvm::is_contained(pass.steps, product.step))
+          product.factors =
+              take({roundUp(pass.width, dot.depth), dot.input, true});
+      for (const Expr *node : pass.loaded)
+        if (lastLoader.at(node) == &pass)
+          unused.push_back(plan.storeOf.at(node));
+    }
+    for (const RowProduct &product : phase.products)
+      plan.storeOf[product.step->result] = take(
+          {product.step->matmul->outChannels, product.tiles.dot.sum, true});
+  }
 }
 
 static void planProduct(const Machine &machine, const RowPlan &plan,
@@ -229,8 +269,8 @@ static void chooseBand(const Machine &machine, RowPlan &plan) {
   llvm::append_range(plan.loops, sharing);
 
   int64_t rowBytes = 0;
-  for (const RowStep &step : group.steps)
-    rowBytes += step.matmul ? 4 * (step.width + step.matmul->outChannels) : 0;
+  for (const RowStore &store : plan.stores)
+    rowBytes += store.holdsBand ? store.width * bytesOf(store.element) : 0;
   int64_t budget = machine.cpu.l2Bytes / 4;
   if (machine.workingBytes)
     budget = std::min(budget, machine.workingBytes / 8);
@@ -258,6 +298,7 @@ RowPlan planRows(const Machine &machine, const RowGroup &group) {
   for (RowPhase &phase : plan.phases)
     for (RowProduct &product : phase.products)
       planProduct(machine, plan, product);
+  linker.assignStores();
   if (group.macs())
     chooseBand(machine, plan);
   else

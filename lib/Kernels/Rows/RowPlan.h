@@ -7,8 +7,6 @@
 #include "lib/Kernels/Plan/LayerPlan.h"
 #include "lib/Kernels/Rows/RowGroup.h"
 
-#include "llvm/ADT/MapVector.h"
-
 namespace tosac::kernel {
 
 /// One loop along a row, for all the steps that can share it.
@@ -37,6 +35,8 @@ struct RowProduct {
   Method method;
   /// Only the dot, the tile and the packing are used.
   LayerPlan tiles;
+  /// The number of the store that holds the band's rows.
+  size_t factors = 0;
 };
 
 /// Passes that run on one row after another, then products of the whole band.
@@ -45,12 +45,22 @@ struct RowPhase {
   std::vector<RowProduct> products;
 };
 
+/// Scratch memory for rows, which serves one value after another.
+struct RowStore {
+  bool operator==(const RowStore &) const = default;
+
+  int64_t width;
+  mlir::Type element;
+  /// Whether each row of a band has a place of its own.
+  bool holdsBand;
+};
+
 struct RowPlan {
   const RowGroup *group;
   std::vector<RowPhase> phases;
-  /// For each kept node, whether a later phase loads it, so that every row of
-  /// the band needs a place of its own.
-  llvm::MapVector<const Expr *, bool> outlivesPhase;
+  std::vector<RowStore> stores;
+  /// For each kept node, and the result of each product.
+  llvm::DenseMap<const Expr *, size_t> storeOf{};
   /// The loops of rows, outermost first. Matrices change only along the first
   /// `matrixLoops`, and the last runs in bands.
   llvm::SmallVector<int> loops;

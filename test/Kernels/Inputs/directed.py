@@ -3,6 +3,7 @@
 directed.py SUITE COMPILER [FLAG...]
 """
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -35,6 +36,10 @@ def layer_graphs():
             g = Graph(f"layer{number}_{dtype}", np.random.default_rng(number))
             g.outputs = [layer(g, g.input(random_data(g, shape, dtype), dtype))]
             yield g
+    g = Graph("long_row", np.random.default_rng(0))
+    x = g.input(random_data(g, (1, 1, 4099, 16), "f32"), "f32")
+    g.outputs = [convolution(g, x, kernel=(1, 3), count=9, same=True)]
+    yield g
 
 
 def chain_graphs():
@@ -368,9 +373,11 @@ def reduction_graphs():
 def extreme_graphs():
     """3x3 layers whose bound is just finite, with the signs that Winograd's method adds up."""
     largest = np.finfo(np.float32).max
-    for name, signs in (("even", [1, 1, 1, 1]), ("pairs", [1, 1, -1, -1]), ("odd", [1, -1, 1, -1])):
-        g = Graph(name, np.random.default_rng(0))
-        image = np.tile(np.outer(signs, signs), (2, 2))[None, :, :, None] * np.full(16, largest)
+    patterns = {"even": [1, 1, 1, 1], "pairs": [1, 1, -1, -1], "odd": [1, -1, 1, -1]}
+    for (name, signs), repeats in itertools.product(patterns.items(), (2, 4)):
+        g = Graph(f"{name}{repeats}", np.random.default_rng(0))
+        image = np.tile(np.outer(signs, signs), (repeats, repeats))
+        image = image[None, :, :, None] * np.full(16, largest)
         weights = g.rng.uniform(0.5, 0.9, (16, 3, 3, 16)) / 144
         weights[8:, 1] = weights[8:, :, 1] = 0
         operands = [g.input(image, "f32"), g.constant(weights, "f32")]

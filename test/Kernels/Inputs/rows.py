@@ -1,4 +1,4 @@
-"""Attention, norms and softmax as exporters write them, checked against Arm's reference model.
+"""The parts of transformers as exporters write them, checked against Arm's reference model.
 
 rows.py COMPILER [FLAG...]
 rows.py --print NAME
@@ -115,6 +115,51 @@ def normalised_late() -> Graph:
     return g
 
 
+def rms_norm() -> Graph:
+    g = Graph("rms", np.random.default_rng(0))
+    x = noise(g, 1, 7, 75)
+    mean = g.mul(g.reduce("sum", g.mul(x, x), 2), scalar(g, 1 / 75, x))
+    scale = g.elementwise("rsqrt", g.elementwise("add", mean, scalar(g, 1e-6, x)))
+    g.outputs = [g.mul(noise(g, 1, 1, 75), g.mul(x, scale))]
+    return g
+
+
+def capped_attention() -> Graph:
+    """With a bias for each head, scores capped by tanh, and a causal mask that selects."""
+    g = Graph("capped", np.random.default_rng(0))
+    q, k, v = (noise(g, 1, 3, 67, 12) for _ in "qkv")
+    scores = g.elementwise("tanh", matmul(g, q, g.transpose(k, (0, 1, 3, 2))))
+    scores = g.elementwise("add", g.mul(scores, scalar(g, 30, q)), noise(g, 1, 3, 1, 67))
+    visible = g.constant(np.tri(67, dtype=bool)[None, None], "i1")
+    scores = g.op("select", [visible, scores, scalar(g, -np.inf, q)], scores.shape, "f32")
+    g.outputs = [matmul(g, softmax(g, scores), v)]
+    return g
+
+
+def rotary(name: str, length: int, turned: int) -> Graph:
+    """The first `turned` of each head's 20 channels change places with the rest."""
+    g = Graph(name, np.random.default_rng(length))
+    x = noise(g, 2, 3, length, 20)
+    first = g.slice(x, (0, 0, 0, 0), (2, 3, length, turned))
+    rest = g.slice(x, (0, 0, 0, turned), (2, 3, length, 20 - turned))
+    parts = [g.mul(rest, scalar(g, -1, x)), first]
+    rotated = g.op("concat", parts, x.shape, "f32", axis="3 : i32")
+    cos, sin = (noise(g, 1, 1, length, 20) for _ in "cs")
+    g.outputs = [g.elementwise("add", g.mul(x, cos), g.mul(rotated, sin))]
+    return g
+
+
+def feed_forward(name: str, function: str, gated: bool) -> Graph:
+    """A layer and its GELU or SiLU, whose result may multiply another tensor."""
+    g = Graph(name, np.random.default_rng(0))
+    weights = g.constant(g.rng.normal(0, 0.3, (1, 19, 43)), "f32")
+    bias = g.constant(g.rng.normal(size=(1, 1, 43)), "f32")
+    x = g.elementwise("add", matmul(g, noise(g, 1, 23, 19), weights), bias)
+    y = g.mul(x, g.elementwise("add", g.elementwise(function, x), scalar(g, 1, x)))
+    g.outputs = [g.mul(y, noise(g, *y.shape)) if gated else y]
+    return g
+
+
 def softmax_of_nans() -> Graph:
     g = Graph("nans", np.random.default_rng(0))
     values = g.rng.normal(size=(38, 37))
@@ -140,6 +185,12 @@ def graphs() -> Iterator[Graph]:
     yield attention("words", (1, 2, 1, 17, 21, 9), "i16")
     yield layer_norm("norm", 2, 5, 131)
     yield layer_norm("short_norm", 1, 1, 9)
+    yield rms_norm()
+    yield capped_attention()
+    yield rotary("rotary", 9, 10)
+    yield rotary("uneven_rotary", 1, 3)
+    yield feed_forward("gelu", "erf", gated=False)
+    yield feed_forward("gated", "sigmoid", gated=True)
     yield normalised_late()
     yield softmax_of_nans()
 
