@@ -30,6 +30,38 @@ static KnownOps findKnownOps(ModuleOp module) {
   return known;
 }
 
+/// An exporter repeats a layer's weights for each item of a batch. All of the
+/// rows can take one copy.
+static void mergeBatchesOfRepeatedWeights(ModuleOp module,
+                                          const KnownOps &known) {
+  SmallVector<tosa::MatMulOp> matmuls;
+  module.walk([&](tosa::MatMulOp op) { matmuls.push_back(op); });
+  auto isStatic = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.hasStaticShape() && tensor.getNumElements() > 0;
+  };
+  for (tosa::MatMulOp op : matmuls) {
+    auto tile = op.getB().getDefiningOp<tosa::TileOp>();
+    if (!tile || !known.contains(tile) ||
+        !isStatic(tile.getInput1().getType()) ||
+        !llvm::all_of(op->getOperandTypes(), isStatic) ||
+        !isStatic(op.getType()))
+      continue;
+    ArrayRef<int64_t> rows = getExtents(op.getA()), sums = getExtents(op);
+    if (getExtents(tile.getInput1()) != ArrayRef<int64_t>{1, rows[2], sums[2]})
+      continue;
+    TosaBuilder b(op.getLoc(), op);
+    int64_t count = rows[0] * rows[1];
+    Operation *merged = b.cloneOnto(
+        op, b.reshape(op.getA(), {1, count, rows[2]}), {1, count, sums[2]});
+    merged->setOperand(1, tile.getInput1());
+    op.replaceAllUsesWith(b.reshape(merged->getResult(0), sums));
+    op.erase();
+    if (tile.use_empty())
+      tile.erase();
+  }
+}
+
 /// The time that one element of the result takes, beside that of most ops.
 static int64_t getEffort(Operation *op, ArrayRef<Constant> operands) {
   constexpr int64_t productsPerElement = 64;
@@ -193,6 +225,7 @@ private:
 struct FoldConstantsPass
     : tosac::impl::FoldConstantsPassBase<FoldConstantsPass> {
   void runOnOperation() override {
+    mergeBatchesOfRepeatedWeights(getOperation(), findKnownOps(getOperation()));
     gatherBeforeWidening(getOperation(), findKnownOps(getOperation()));
     ConstantFolder().run(getOperation());
     // Upstream's matchers for zero points, scales and tables read only dense

@@ -160,6 +160,15 @@ def feed_forward(name: str, function: str, gated: bool) -> Graph:
     return g
 
 
+def batched_layer() -> Graph:
+    g = Graph("batched", np.random.default_rng(0))
+    operands = [g.constant(g.rng.normal(size=(1, 19, 21)), "f32"), g.extents([3, 1, 1])]
+    repeated = g.op("tile", operands, (3, 19, 21), "f32")
+    zeros = [g.constant(0, "f32") for _ in "ab"]
+    g.outputs = [g.op("matmul", [noise(g, 3, 5, 19), repeated, *zeros], (3, 5, 21), "f32")]
+    return g
+
+
 def softmax_of_nans() -> Graph:
     g = Graph("nans", np.random.default_rng(0))
     values = g.rng.normal(size=(38, 37))
@@ -191,6 +200,7 @@ def graphs() -> Iterator[Graph]:
     yield rotary("uneven_rotary", 1, 3)
     yield feed_forward("gelu", "erf", gated=False)
     yield feed_forward("gated", "sigmoid", gated=True)
+    yield batched_layer()
     yield normalised_late()
     yield softmax_of_nans()
 
