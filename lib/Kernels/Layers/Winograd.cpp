@@ -12,12 +12,19 @@
 // weights are each taken at a quarter, and the result times 16, which changes
 // no rounding above the subnormals.
 //
-// F(4x4, 3x3) takes 36 multiplies for 144, and only floats. B can multiply the
+// F(4x4, 3x3) takes 36 multiplies for 144. For floats, B can multiply the
 // largest input by 28, and A and G together a sum by 9. So inputs are taken at
 // 1/32, weights at 1/16, and the result times 512. Its error is largest for a
 // filter with one weight in a corner, and there 0.8 of what TOSA allows.
+//
+// Integers interpolate at 1 and 2, and use 24G, with a 4 of its last row moved
+// into A. Inputs then grow 100 times and weights 144 times, which fit i16, and
+// the result 576 times. Nine is odd, so that factor can be undone modulo 2^32:
+// the result is exact as long as 64 times it fits in i32.
 
 #include "lib/Kernels/Layers/Winograd.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -83,11 +90,33 @@ static Value timesNumber(VectorBuilder &e, Value x, double factor) {
   return e.make<arith::MulFOp>(x, e.real(x.getType(), factor));
 }
 
+static Value shiftLeft(VectorBuilder &e, Value x, int64_t bits) {
+  return e.make<arith::ShLIOp>(x, e.integer(x.getType(), bits));
+}
+
+/// `B' d`, for six integers in a line.
+static Values spreadSixIntegers(VectorBuilder &e, ArrayRef<Value> d) {
+  Value even = e.subtract(d[4], d[2]), odd = e.subtract(d[3], d[1]);
+  Value nearEven = e.subtract(d[4], shiftLeft(e, d[2], 2)),
+        nearOdd = e.subtract(d[3], shiftLeft(e, d[1], 2));
+  Value farOdd = e.add(odd, odd),
+        first = e.add(shiftLeft(e, e.subtract(d[0], d[2]), 2), even),
+        last = e.subtract(d[5], d[3]);
+  return {first,
+          e.add(nearEven, nearOdd),
+          e.subtract(nearEven, nearOdd),
+          e.add(even, farOdd),
+          e.subtract(even, farOdd),
+          e.subtract(last, shiftLeft(e, odd, 2))};
+}
+
 /// `B' d`, for four or six inputs in a line.
 static Values spreadInputs(VectorBuilder &e, ArrayRef<Value> d) {
   if (d.size() == 4)
     return {e.subtract(d[0], d[2]), e.add(d[1], d[2]), e.subtract(d[2], d[1]),
             e.subtract(d[1], d[3])};
+  if (getElementTypeOrSelf(d[0]).isInteger())
+    return spreadSixIntegers(e, d);
   constexpr double kNear = kNearPoint * kNearPoint,
                    kFar = kFarPoint * kFarPoint;
   auto atEnd = [&](int first) {
@@ -126,6 +155,12 @@ static Values joinProducts(VectorBuilder &e, ArrayRef<Value> m) {
             e.subtract(e.subtract(m[1], m[2]), m[3])};
   Value nearEven = e.add(m[1], m[2]), nearOdd = e.subtract(m[1], m[2]),
         farEven = e.add(m[3], m[4]), farOdd = e.subtract(m[3], m[4]);
+  if (getElementTypeOrSelf(m[0]).isInteger()) {
+    Value twice = e.add(farOdd, farOdd);
+    return {e.add(e.add(m[0], nearEven), farEven), e.add(nearOdd, twice),
+            e.add(nearEven, shiftLeft(e, farEven, 2)),
+            e.add(nearOdd, shiftLeft(e, e.add(twice, m[5]), 2))};
+  }
   constexpr double kNear = kNearPoint * kNearPoint,
                    kFar = kFarPoint * kFarPoint;
   return {e.add(e.add(m[0], nearEven), farEven),
@@ -133,6 +168,16 @@ static Values joinProducts(VectorBuilder &e, ArrayRef<Value> m) {
           addScaled(e, nearEven, kNear, timesNumber(e, farEven, kFar)),
           addScaled(e, nearOdd, kNear * kNearPoint,
                     addScaled(e, farOdd, kFar * kFarPoint, m[5]))};
+}
+
+/// An integer sum, from 4 or 576 times it.
+static Value divideOut(VectorBuilder &e, Value multiple, int64_t side) {
+  constexpr uint32_t kInverseOfNine = 0x38e38e39;
+  static_assert(9 * kInverseOfNine == 1);
+  Type type = multiple.getType();
+  if (side == 4)
+    multiple = e.make<arith::MulIOp>(multiple, e.integer(type, kInverseOfNine));
+  return e.make<arith::ShRSIOp>(multiple, e.integer(type, side == 4 ? 6 : 2));
 }
 
 static Values columnOf(ArrayRef<Values> rows, int64_t x) {
@@ -244,9 +289,7 @@ void Winograd::finishPatch(Index pixel, Pointer sums, const Panel &panel) {
            llvm::enumerate(joinProducts(k, columnOf(rows, x)))) {
         outputs[side * y + x].push_back(
             c.isFloat ? addScaled(k, value, side == 2 ? 16 : 512, start)
-                      : k.add(k.make<arith::ShRSIOp>(
-                                  value, k.integer(value.getType(), 2)),
-                              start));
+                      : k.add(divideOut(k, value, side), start));
       }
     }
   }

@@ -27,16 +27,21 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
 
 /// Larger patches take fewer multiplies, but have more weights to fetch and
 /// overlap more at the edges.
-static int64_t choosePatchSide(const Contraction &c) {
-  // Narrow weights would grow eightfold or more.
-  if (!c.isFloat || c.coding)
+static int64_t choosePatchSide(const Machine &machine, const Contraction &c) {
+  // Narrow weights grow eightfold or more.
+  if (c.coding || (!c.isFloat && 2 * c.outChannels * c.depth() >
+                                     machine.cpu.tuning.wideWeights))
+    return 2;
+  // Integers must stay within 16 bits, and their sums within 32.
+  if (!c.isFloat && (std::abs(c.weightZeroPoint) > INT16_MAX / 144 - 128 ||
+                     64 * c.largestSum() > INT32_MAX))
     return 2;
   // Fetching a weight takes about as long as using it for this many patches.
-  constexpr int64_t kPatchesToFetch = 8;
+  int64_t patchesToFetch = c.isFloat ? 8 : 4;
   auto timeOf = [&](int64_t side) {
     return (side + 2) * (side + 2) *
            (ceilDiv(c.y.output, side) * ceilDiv(c.x.output, side) +
-            kPatchesToFetch);
+            patchesToFetch);
   };
   return timeOf(4) < timeOf(2) ? 4 : 2;
 }
@@ -44,7 +49,8 @@ static int64_t choosePatchSide(const Contraction &c) {
 std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
                                       int64_t tasks) {
   const Contraction &c = layer.contraction;
-  int64_t side = choosePatchSide(c), positions = (side + 2) * (side + 2);
+  int64_t side = choosePatchSide(machine, c),
+          positions = (side + 2) * (side + 2);
   LayerPlan plan{.layer = &layer,
                  .method = Method::Winograd,
                  .dot = chooseDenseDot(machine, c),

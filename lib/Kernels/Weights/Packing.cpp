@@ -23,23 +23,36 @@ static void expandTaps(double a, double b, double c, int64_t side, double *out,
   out[step] = c;
 }
 
+/// The same for integers, which must stay whole.
+static void expandWholeTaps(double a, double b, double c, int64_t side,
+                            double *out, int64_t step) {
+  if (side == 2)
+    return expandTaps(a, b, c, side, out, step);
+  for (auto [index, value] :
+       llvm::enumerate(std::array{6 * a, -4 * (a + b + c), -4 * (a - b + c),
+                                  a + 2 * b + 4 * c, a - 2 * b + 4 * c, 6 * c}))
+    out[index * step] = value;
+}
+
 /// Expands a filter both ways, as [position][input channel], and takes a
 /// sixteenth of a float. Layers/Winograd.cpp has the method.
 template <typename Number>
 static std::vector<Number> transformFilter(const std::vector<Number> &filter,
                                            int64_t side) {
-  constexpr double kScale = std::is_same_v<Number, float> ? 1.0 / 16 : 1;
+  constexpr bool kIsFloat = std::is_same_v<Number, float>;
+  constexpr double kScale = kIsFloat ? 1.0 / 16 : 1;
+  constexpr auto kExpand = kIsFloat ? expandTaps : expandWholeTaps;
   int64_t channels = filter.size() / 9, patch = side + 2;
   std::vector<Number> transformed(patch * patch * channels);
   for (int64_t channel = 0; channel < channels; ++channel) {
     const Number *taps = filter.data() + channel;
     double tall[6 * 3], square[6 * 6];
     for (int64_t x = 0; x < 3; ++x)
-      expandTaps(taps[x * channels], taps[(3 + x) * channels],
-                 taps[(6 + x) * channels], side, tall + x, 3);
+      kExpand(taps[x * channels], taps[(3 + x) * channels],
+              taps[(6 + x) * channels], side, tall + x, 3);
     for (int64_t y = 0; y < patch; ++y)
-      expandTaps(tall[3 * y], tall[3 * y + 1], tall[3 * y + 2], side,
-                 square + patch * y, 1);
+      kExpand(tall[3 * y], tall[3 * y + 1], tall[3 * y + 2], side,
+              square + patch * y, 1);
     for (int64_t position = 0; position < patch * patch; ++position)
       transformed[position * channels + channel] =
           Number(square[position] * kScale);

@@ -360,6 +360,21 @@ def wide_sum_graph(name, channels, side):
     return g
 
 
+def winograd_graphs():
+    """Bytes whose transforms and sums are as large as patches of 4 allow, or just larger."""
+    window = {"pad": array(1, 1, 1, 1), "stride": array(1, 1), "dilation": array(1, 1)}
+    for channels, zero in ((16, 99), (16, 100), (16, -101), (227, 0), (228, 0)):
+        g = Graph(f"patches{channels}_{abs(zero)}", np.random.default_rng(channels))
+        signs = [np.resize(row, 12) for row in ([1], [1, -1], [1, 1, -1, -1], [-1, -1, 1, 1])]
+        image = np.stack([np.outer(row, row) for row in signs])[..., None].repeat(channels, 3)
+        weights = g.rng.choice([-128, 127], (16, 3, 3, 1)).repeat(channels, 3)
+        weights[0], weights[1] = -128, 127
+        operands = [g.input(np.where(image > 0, -128, 127), "i8"), g.constant(weights, "i8")]
+        operands += [g.constant(0, "i32"), g.constant(127, "i8"), g.constant(zero, "i8")]
+        g.outputs.append(g.op("conv2d", operands, (4, 12, 12, 16), "i32", acc_type="i32", **window))
+        yield g
+
+
 def reduction_graphs():
     """Rows that are shorter than a register, fill some, or end in an overlap."""
     for width in (4, 5, 10, 37):
@@ -391,6 +406,7 @@ def arithmetic_graphs():
     """Every form of rescale at its thresholds, adds of all bytes, tables and wide sums."""
     yield from table_graphs()
     yield float_table_graph()
+    yield from winograd_graphs()
     for channels, side in ((57, 3), (58, 3), (300, 3), (2100, 1), (3, 23)):
         yield wide_sum_graph(f"wide{channels}", channels, side)
     for number, shifts in enumerate([[26, 29], [31, 32, 33], [32], [35, 41, 47], [52, 58, 62]]):
