@@ -21,8 +21,17 @@
 // into A. Inputs then grow 100 times and weights 144 times, which fit i16, and
 // the result 576 times. Nine is odd, so that factor can be undone modulo 2^32:
 // the result is exact as long as 64 times it fits in i32.
+//
+// With a stride of 2, a line of two outputs takes five multiplies for six:
+//
+//     a (d0 - d2) + b d1 + (a + c) d2,    b d3 + c (d4 - d2) + (a + c) d2.
+//
+// So a 2x2 patch takes 25 for 36. Products that go into the same outputs share
+// a sum, and the scales are those of F(2x2, 3x3).
 
 #include "lib/Kernels/Layers/Winograd.h"
+
+#include "lib/Kernels/Weights/StridedPatch.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -49,14 +58,23 @@ private:
   void transformPatch(Pointer patch, Pointer destination);
   /// The distance between patches in `products`, which also avoids one cache
   /// set.
-  int64_t patchProducts() const { return (positions + 1) * tile.columns; }
+  int64_t patchProducts() const {
+    return ((isStrided ? 9 : positions) + 1) * tile.columns;
+  }
   void multiplyPatches(Index firstPatch, Index count, const Panel &panel);
+  /// Product number `product` is the sum over `terms` positions from
+  /// `position`.
+  void multiplyPositions(Index firstPatch, Index count, const Panel &panel,
+                         Index product, Index position, int64_t terms);
+  /// The outputs of a patch, row by row, for one register of its products.
+  Values joinPatch(Pointer sums, int64_t stride);
   void emitPatches(const Band &band, Index firstPatch, Index count,
                    const Panel &panel);
   void finishPatch(Index pixel, Pointer sums, const Panel &panel);
 
+  const bool isStrided = c.x.stride == 2;
   /// The outputs and the inputs along one side of a patch, and all its inputs.
-  const int64_t side = plan.packing.winogradSide, span = side + 2,
+  const int64_t side = plan.packing.winogradSide, span = c.x.reach(side),
                 positions = span * span;
   /// The distance between positions in `transformed`, which is
   /// [position][patch][channel].
@@ -110,11 +128,13 @@ static Values spreadSixIntegers(VectorBuilder &e, ArrayRef<Value> d) {
           e.subtract(last, shiftLeft(e, odd, 2))};
 }
 
-/// `B' d`, for four or six inputs in a line.
+/// `B' d`, for four, five or six inputs in a line.
 static Values spreadInputs(VectorBuilder &e, ArrayRef<Value> d) {
   if (d.size() == 4)
     return {e.subtract(d[0], d[2]), e.add(d[1], d[2]), e.subtract(d[2], d[1]),
             e.subtract(d[1], d[3])};
+  if (d.size() == kStridedSpan)
+    return {e.subtract(d[0], d[2]), d[1], d[3], e.subtract(d[4], d[2]), d[2]};
   if (getElementTypeOrSelf(d[0]).isInteger())
     return spreadSixIntegers(e, d);
   constexpr double kNear = kNearPoint * kNearPoint,
@@ -137,9 +157,10 @@ static Values spreadInputs(VectorBuilder &e, ArrayRef<Value> d) {
 
 /// The same of floats, taken at a quarter or at 1/32.
 static Values spreadScaledInputs(VectorBuilder &e, ArrayRef<Value> d) {
-  if (d.size() == 6)
+  if (d.size() > 4)
     return spreadInputs(e, llvm::map_to_vector(d, [&](Value x) {
-                          return timesNumber(e, x, 1.0 / 32);
+                          return timesNumber(e, x,
+                                             d.size() == 6 ? 1.0 / 32 : 0.25);
                         }));
   Value second = timesNumber(e, d[1], 0.25),
         lessThird = timesNumber(e, d[2], -0.25);
@@ -204,12 +225,15 @@ void Winograd::transformPatch(Pointer patch, Pointer destination) {
     };
     for (int64_t y = 0; y < span - 1; ++y)
       addRow();
-    if (side == 4) {
+    if (span > 4) {
       addRow();
       for (int64_t x = 0; x < span; ++x)
         for (auto [y, value] :
              llvm::enumerate(spreadInputs(k, columnOf(rows, x))))
-          k.store(to + int64_t(y * span + x) * plane, value);
+          k.store(to + (isStrided ? placeInStridedPatch(y, x)
+                                  : int64_t(y) * span + x) *
+                           plane,
+                  value);
       return;
     }
     // The last row is loaded only when the first is done with, so that a small
@@ -226,72 +250,108 @@ void Winograd::transformPatch(Pointer patch, Pointer destination) {
 }
 
 void Winograd::transformInputs(Index image, Index firstRow, Index rows) {
-  Index top = patchStart(firstRow, c.y);
-  k.loop(0, patchStart(firstRow + rows - 1, c.y) - top + span, [&](Index row) {
+  auto inputStart = [&](Index number, const Window &axis) {
+    return patchStart(number, axis) * axis.stride;
+  };
+  Index top = inputStart(firstRow, c.y);
+  k.loop(0, inputStart(firstRow + rows - 1, c.y) - top + span, [&](Index row) {
     stager.stageRow(image, top + row, staged + row * c.rowSize());
   });
   k.loop(0, rows, [&](Index row) {
     Pointer line =
-        staged + (patchStart(firstRow + row, c.y) - top) * c.rowSize();
+        staged + (inputStart(firstRow + row, c.y) - top) * c.rowSize();
     k.loop(0, plan.width, [&](Index column) {
-      transformPatch(line + patchStart(column, c.x) * c.inChannels,
+      transformPatch(line + inputStart(column, c.x) * c.inChannels,
                      transformed + (row * plan.width + column) * c.inChannels);
     });
   });
 }
 
+void Winograd::multiplyPositions(Index firstPatch, Index count,
+                                 const Panel &panel, Index product,
+                                 Index position, int64_t terms) {
+  int64_t length = roundUp(c.inChannels, dot.depth),
+          columns = panel.lanes.count, size = terms * columns * length;
+  Values zeros(columns / dot.lanes, k.number(dot.sumsType(), 0));
+  Pointer filters =
+      weights + (panel.packedFirst * positions + position * columns) * length;
+  k.loop(0, (count + (tile.rows - 1)) / tile.rows, [&](Index step) {
+    Index patch = overlappingStart(step, tile.rows, count);
+    Pointer first =
+        transformed + (position * plane + (firstPatch + patch) * c.inChannels);
+    auto inputs = llvm::map_to_vector(llvm::seq(tile.rows), [&](int64_t i) {
+      return first + i * c.inChannels;
+    });
+    Lookahead next = Lookahead::share(
+        plan.areWeightsFar, filters + size, size, step,
+        ceilDiv(plan.height / plan.bands * plan.width, tile.rows));
+    SmallVector<Values> sums =
+        multiplyTile(k, plan, inputs, filters, {c.inChannels, {{terms, plane}}},
+                     zeros, next);
+    Pointer destination =
+        products + (patch * patchProducts() + product * columns);
+    for (auto [row, registers] : llvm::enumerate(sums))
+      for (auto [column, sum] : llvm::enumerate(registers))
+        k.store(destination +
+                    int64_t(row * patchProducts() + column * dot.lanes),
+                sum);
+  });
+}
+
 void Winograd::multiplyPatches(Index firstPatch, Index count,
                                const Panel &panel) {
-  int64_t length = roundUp(c.inChannels, dot.depth),
-          columns = panel.lanes.count;
-  Values zeros(columns / dot.lanes, k.number(dot.sumsType(), 0));
-  k.loop(0, positions, [&](Index position) {
-    Pointer filters =
-        weights + (panel.packedFirst * positions + position * columns) * length;
-    k.loop(0, (count + (tile.rows - 1)) / tile.rows, [&](Index step) {
-      Index patch = overlappingStart(step, tile.rows, count);
-      Pointer first = transformed +
-                      (position * plane + (firstPatch + patch) * c.inChannels);
-      auto inputs = llvm::map_to_vector(llvm::seq(tile.rows), [&](int64_t i) {
-        return first + i * c.inChannels;
-      });
-      Lookahead next = Lookahead::share(
-          plan.areWeightsFar, filters + columns * length, columns * length,
-          step, ceilDiv(plan.height / plan.bands * plan.width, tile.rows));
-      SmallVector<Values> sums =
-          multiplyTile(k, plan, inputs, filters, {c.inChannels}, zeros, next);
-      Pointer destination =
-          products + (patch * patchProducts() + position * columns);
-      for (auto [row, registers] : llvm::enumerate(sums))
-        for (auto [column, sum] : llvm::enumerate(registers))
-          k.store(destination +
-                      int64_t(row * patchProducts() + column * dot.lanes),
-                  sum);
+  int64_t product = 0, position = 0;
+  auto multiply = [&](int64_t sums, int64_t terms) {
+    k.loop(0, sums, [&](Index i) {
+      multiplyPositions(firstPatch, count, panel, i + product,
+                        i * terms + position, terms);
     });
-  });
+    product += sums;
+    position += sums * terms;
+  };
+  if (!isStrided)
+    return multiply(positions, 1);
+  multiply(4, 4);
+  multiply(4, 2);
+  multiply(1, 1);
+}
+
+Values Winograd::joinPatch(Pointer sums, int64_t stride) {
+  auto load = [&](int64_t product) {
+    return k.load(sums + product * stride, dot.sumsType());
+  };
+  Values outputs(side * side);
+  if (isStrided) {
+    Value all = load(8);
+    for (int64_t y : {0, 1}) {
+      Value inRow = k.add(all, load(4 + y));
+      for (int64_t x : {0, 1}) {
+        Value shared = k.add(inRow, load(6 + x));
+        outputs[2 * y + x] = k.add(shared, load(2 * y + x));
+      }
+    }
+    return outputs;
+  }
+  SmallVector<Values> rows;
+  for (int64_t y = 0; y < span; ++y)
+    rows.push_back(joinProducts(
+        k, llvm::map_to_vector(llvm::seq(y * span, (y + 1) * span), load)));
+  for (int64_t x = 0; x < side; ++x)
+    for (auto [y, value] : llvm::enumerate(joinProducts(k, columnOf(rows, x))))
+      outputs[side * y + x] = value;
+  return outputs;
 }
 
 void Winograd::finishPatch(Index pixel, Pointer sums, const Panel &panel) {
   SmallVector<Values> outputs(side * side);
   Values starts = epilogue.start(panel, dot.lanes);
   for (auto [column, start] : llvm::enumerate(starts)) {
-    SmallVector<Values> rows;
-    for (int64_t y = 0; y < span; ++y) {
-      Values row;
-      for (int64_t x = 0; x < span; ++x)
-        row.push_back(k.load(sums + int64_t((y * span + x) * panel.lanes.count +
-                                            column * dot.lanes),
-                             dot.sumsType()));
-      rows.push_back(joinProducts(k, row));
-    }
-    for (int64_t x = 0; x < side; ++x) {
-      for (auto [y, value] :
-           llvm::enumerate(joinProducts(k, columnOf(rows, x)))) {
-        outputs[side * y + x].push_back(
-            c.isFloat ? addScaled(k, value, side == 2 ? 16 : 512, start)
-                      : k.add(divideOut(k, value, side), start));
-      }
-    }
+    Values joined =
+        joinPatch(sums + int64_t(column) * dot.lanes, panel.lanes.count);
+    for (auto [output, value] : llvm::zip_equal(outputs, joined))
+      output.push_back(c.isFloat
+                           ? addScaled(k, value, side == 2 ? 16 : 512, start)
+                           : k.add(divideOut(k, value, side), start));
   }
   for (int64_t y = 0; y < side; ++y)
     epilogue.finish(pixel + y * c.x.output, panel,

@@ -6,8 +6,9 @@ namespace tosac::kernel {
 
 static bool suitsWinograd(const Machine &machine, const Contraction &c,
                           const Dot &dot) {
-  auto fits = [](const Window &w) {
-    return w.kernel == 3 && w.stride == 1 && w.dilation == 1 && w.output >= 4;
+  auto fits = [&](const Window &w) {
+    return w.kernel == 3 && w.stride <= 2 && w.stride == c.x.stride &&
+           w.dilation == 1 && w.output >= 4;
   };
   // The transforms cost the same for any number of channels on the other side.
   if (machine.savesMemory() || !c.constant || !fits(c.y) || !fits(c.x) ||
@@ -25,41 +26,65 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
          4 * c.largestSum() <= INT32_MAX;
 }
 
+/// The time of `tiles` that each use the same `weights` once.
+static int64_t timeOfProducts(const Contraction &c, int64_t weights,
+                              int64_t tiles) {
+  // Fetching a weight takes about as long as using it this often.
+  return weights * (tiles + (c.isFloat ? 8 : 4));
+}
+
+static int64_t timeOfPatches(const Contraction &c, int64_t side) {
+  return timeOfProducts(c, c.y.reach(side) * c.x.reach(side),
+                        ceilDiv(c.y.output, side) * ceilDiv(c.x.output, side));
+}
+
+/// Where vectors may be broken up into scalars, larger transforms spill more
+/// than they save.
+static bool hasRealVectors(const Machine &machine, const Dot &dot) {
+  return dot.instruction ? !dot.intrinsic.empty()
+                         : machine.isa.has(Ability::FusedFloats);
+}
+
+static bool paysWithStride(const Machine &machine, const Contraction &c,
+                           const Dot &dot) {
+  return hasRealVectors(machine, dot) &&
+         timeOfPatches(c, 2) <
+             timeOfProducts(c, c.taps(), c.y.output * c.x.output);
+}
+
 /// Larger patches take fewer multiplies, but have more weights to fetch and
 /// overlap more at the edges.
-static int64_t choosePatchSide(const Machine &machine, const Contraction &c) {
+static int64_t choosePatchSide(const Machine &machine, const Contraction &c,
+                               const Dot &dot) {
   // Narrow weights grow eightfold or more.
-  if (c.coding || (!c.isFloat && 2 * c.outChannels * c.depth() >
-                                     machine.cpu.tuning.wideWeights))
+  if (c.x.stride > 1 || c.coding ||
+      (!c.isFloat &&
+       (!hasRealVectors(machine, dot) ||
+        2 * c.outChannels * c.depth() > machine.cpu.tuning.wideWeights)))
     return 2;
   // Integers must stay within 16 bits, and their sums within 32.
   if (!c.isFloat && (std::abs(c.weightZeroPoint) > INT16_MAX / 144 - 128 ||
                      64 * c.largestSum() > INT32_MAX))
     return 2;
-  // Fetching a weight takes about as long as using it for this many patches.
-  int64_t patchesToFetch = c.isFloat ? 8 : 4;
-  auto timeOf = [&](int64_t side) {
-    return (side + 2) * (side + 2) *
-           (ceilDiv(c.y.output, side) * ceilDiv(c.x.output, side) +
-            patchesToFetch);
-  };
-  return timeOf(4) < timeOf(2) ? 4 : 2;
+  return timeOfPatches(c, 4) < timeOfPatches(c, 2) ? 4 : 2;
 }
 
 std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
                                       int64_t tasks) {
   const Contraction &c = layer.contraction;
-  int64_t side = choosePatchSide(machine, c),
-          positions = (side + 2) * (side + 2);
+  Dot dot = chooseDenseDot(machine, c);
+  if (!suitsWinograd(machine, c, dot) ||
+      (c.x.stride > 1 && !paysWithStride(machine, c, dot)))
+    return std::nullopt;
+  int64_t side = choosePatchSide(machine, c, dot),
+          positions = c.y.reach(side) * c.x.reach(side);
   LayerPlan plan{.layer = &layer,
                  .method = Method::Winograd,
-                 .dot = chooseDenseDot(machine, c),
+                 .dot = dot,
                  .images = c.batch,
                  .height = ceilDiv(c.y.output, side),
                  .width = ceilDiv(c.x.output, side),
                  .unrolledDots = machine.cpu.tuning.unrolledDots};
-  if (!suitsWinograd(machine, c, plan.dot))
-    return std::nullopt;
 
   const CodegenProfile &cpu = machine.cpu;
   int64_t patchBytes = positions * c.inChannels * bytesOf(plan.dot.input);
@@ -72,7 +97,7 @@ std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
   plan.bands = countBands(ceilDiv(plan.height, rows), plan.height / leastRows,
                           c.batch, tasks);
   plan.stagedElements =
-      (side * ceilDiv(plan.height, plan.bands) + 2) * c.rowSize();
+      c.y.reach(side * ceilDiv(plan.height, plan.bands)) * c.rowSize();
 
   int64_t patches = plan.height / plan.bands * plan.width;
   plan.tile =

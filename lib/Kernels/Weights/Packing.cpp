@@ -1,13 +1,22 @@
 #include "lib/Kernels/Weights/Packing.h"
 
+#include "lib/Kernels/Weights/StridedPatch.h"
+
+#include <cmath>
+
 using namespace mlir;
 
 namespace tosac::kernel {
 
-/// Writes `2 G (a, b, c)` for patches of 2, and `G (a, b, c)` for those of 4.
-static void expandTaps(double a, double b, double c, int64_t side, double *out,
+/// Writes `G (a, b, c)` for a `span` of 6 inputs, and twice that for fewer.
+static void expandTaps(double a, double b, double c, int64_t span, double *out,
                        int64_t step) {
-  if (side == 2) {
+  if (span == kStridedSpan) {
+    for (auto [index, value] : llvm::enumerate(std::array{a, b, b, c, a + c}))
+      out[index * step] = 2 * value;
+    return;
+  }
+  if (span == 4) {
     out[0] = 2 * a, out[step] = a + b + c, out[2 * step] = a - b + c,
     out[3 * step] = 2 * c;
     return;
@@ -24,10 +33,10 @@ static void expandTaps(double a, double b, double c, int64_t side, double *out,
 }
 
 /// The same for integers, which must stay whole.
-static void expandWholeTaps(double a, double b, double c, int64_t side,
+static void expandWholeTaps(double a, double b, double c, int64_t span,
                             double *out, int64_t step) {
-  if (side == 2)
-    return expandTaps(a, b, c, side, out, step);
+  if (span < 6)
+    return expandTaps(a, b, c, span, out, step);
   for (auto [index, value] :
        llvm::enumerate(std::array{6 * a, -4 * (a + b + c), -4 * (a - b + c),
                                   a + 2 * b + 4 * c, a - 2 * b + 4 * c, 6 * c}))
@@ -38,24 +47,26 @@ static void expandWholeTaps(double a, double b, double c, int64_t side,
 /// sixteenth of a float. Layers/Winograd.cpp has the method.
 template <typename Number>
 static std::vector<Number> transformFilter(const std::vector<Number> &filter,
-                                           int64_t side) {
+                                           int64_t span) {
   constexpr bool kIsFloat = std::is_same_v<Number, float>;
   constexpr double kScale = kIsFloat ? 1.0 / 16 : 1;
   constexpr auto kExpand = kIsFloat ? expandTaps : expandWholeTaps;
-  int64_t channels = filter.size() / 9, patch = side + 2;
-  std::vector<Number> transformed(patch * patch * channels);
+  int64_t channels = filter.size() / 9;
+  std::vector<Number> transformed(span * span * channels);
   for (int64_t channel = 0; channel < channels; ++channel) {
     const Number *taps = filter.data() + channel;
     double tall[6 * 3], square[6 * 6];
     for (int64_t x = 0; x < 3; ++x)
       kExpand(taps[x * channels], taps[(3 + x) * channels],
-              taps[(6 + x) * channels], side, tall + x, 3);
-    for (int64_t y = 0; y < patch; ++y)
-      kExpand(tall[3 * y], tall[3 * y + 1], tall[3 * y + 2], side,
-              square + patch * y, 1);
-    for (int64_t position = 0; position < patch * patch; ++position)
-      transformed[position * channels + channel] =
-          Number(square[position] * kScale);
+              taps[(6 + x) * channels], span, tall + x, 3);
+    for (int64_t y = 0; y < span; ++y)
+      kExpand(tall[3 * y], tall[3 * y + 1], tall[3 * y + 2], span,
+              square + span * y, 1);
+    for (int64_t at = 0; at < span * span; ++at) {
+      int64_t position =
+          span == kStridedSpan ? placeInStridedPatch(at / span, at % span) : at;
+      transformed[position * channels + channel] = Number(square[at] * kScale);
+    }
   }
   return transformed;
 }
@@ -80,7 +91,7 @@ static std::vector<Number> packPanel(const Filters &filters,
   for (int64_t lane = 0; lane < lanes.valid; ++lane) {
     std::vector<Number> filter = filters.read<Number>(first + lane);
     if (packing.winogradSide)
-      filter = transformFilter(filter, packing.winogradSide);
+      filter = transformFilter(filter, std::llround(std::sqrt(packing.runs)));
     if (packing.runsAreColumns)
       filter = transposeFilter(filter, packing.runs);
     const Number *weight = filter.data();

@@ -12,12 +12,19 @@ sys.path.append(str(Path(__file__).parents[2] / "Random" / "Inputs"))
 import numpy as np
 from compare import check
 from graph import Graph, Tensor, array, boolean
-from layers import add, convolution, inverted_residual, matmul, random_graph, window
+from layers import add, contract, convolution, inverted_residual, matmul, random_graph, window
 from quantisation import clamp, random_data
 
 
 def layer_graphs():
     """Shapes that reach bands, wrapping tiles, partial panels, overlaps and row fusion."""
+
+    def halved(g, x):
+        batch, height, width, depth = x.shape
+        places = {"pad": array(1, 1, 0, 1), "stride": array(2, 2), "dilation": array(1, 1)}
+        shape = (batch, (height + 1) // 2, width // 2, 21)
+        return contract(g, "conv2d", x, 0, (21, 3, 3, depth), shape, 9 * depth, **places)
+
     layers = [
         ((1, 9, 27, 6), inverted_residual),
         ((2, 5, 25, 11), inverted_residual),
@@ -30,6 +37,7 @@ def layer_graphs():
         ((1, 30, 1, 20), lambda g, x: convolution(g, x, depthwise=True, kernel=(9, 1), same=True)),
         ((3, 7, 9, 41), matmul),
         ((2, 9, 18, 2), lambda g, x: convolution(g, x, kernel=(5, 3), count=33, same=True)),
+        ((2, 21, 26, 19), halved),
     ]
     for number, (shape, layer) in enumerate(layers):
         for dtype in ("i8", "i16", "f32"):
@@ -406,7 +414,6 @@ def arithmetic_graphs():
     """Every form of rescale at its thresholds, adds of all bytes, tables and wide sums."""
     yield from table_graphs()
     yield float_table_graph()
-    yield from winograd_graphs()
     for channels, side in ((57, 3), (58, 3), (300, 3), (2100, 1), (3, 23)):
         yield wide_sum_graph(f"wide{channels}", channels, side)
     for number, shifts in enumerate([[26, 29], [31, 32, 33], [32], [35, 41, 47], [52, 58, 62]]):
@@ -426,6 +433,7 @@ SUITES = {
     "overwriting": overwriting_graphs,
     "quads": quad_graphs,
     "staircases": staircase_graphs,
+    "patches": winograd_graphs,
     "tiles": tile_graphs,
     "halves": half_graphs,
     "unusual": unusual_graphs,
