@@ -61,17 +61,23 @@ Staircase::Staircase(const ClampedScale &rescale, Range result, size_t channel,
         std::clamp<Wide>(y + rescale.zeroPoint, result.min, result.max));
   };
   slope = std::max(std::ldexp(multiplier, -shift), 0x1p-100);
-  points = {{input.min, at(input.min)}, {input.max, at(input.max)}};
-  for (int64_t y = points[0].second + 1; y <= points[1].second;) {
-    auto v = int64_t(std::clamp<double>((y - rescale.zeroPoint - 0.5) / slope,
+  points.reserve(2 * result.count());
+  for (int64_t v : {input.min, input.max})
+    points.emplace_back(v, at(v));
+  double width = 1 / slope;
+  for (int64_t y = points[0].second + 1, last = points[1].second; y <= last;
+       ++y) {
+    auto v = int64_t(std::clamp<double>((y - rescale.zeroPoint - 0.5) * width,
                                         input.min, input.max));
-    while (at(v) >= y)
+    int64_t below, above;
+    while ((below = at(v)) >= y)
       --v;
-    int64_t above;
-    while ((above = at(v + 1)) < y)
+    while ((above = at(v + 1)) < y) {
       ++v;
-    points.insert(points.end(), {{v, y - 1}, {v + 1, above}});
-    y = above + 1;
+      below = above;
+    }
+    points.emplace_back(v, below);
+    points.emplace_back(v + 1, above);
   }
   centre = (points[points.size() > 2 ? 2 : 0].first + points.back().first) / 2;
 }
@@ -87,10 +93,12 @@ std::optional<FloatLine> Staircase::place(int64_t q) const {
       low = std::max(low, rest - 0.5);
     if (y < result.max)
       high = std::min(high, rest + 0.5);
+    if (low >= high)
+      return std::nullopt;
   }
   low = std::isinf(low) ? high - 2 : low;
   high = std::isinf(high) ? low + 2 : high;
-  if (low >= high || std::abs(low) > 0x1p21)
+  if (std::abs(low) > 0x1p21)
     return std::nullopt;
   for (int64_t k = std::llround((low + high) / 2), tries = 0; tries < kMaxTries;
        --k, ++tries) {
