@@ -54,7 +54,8 @@ struct Packing {
   /// Added to each weight.
   int64_t offset = 0;
   /// If not 0, a run is one position of the 3x3 filter as it is transformed
-  /// for patches of this many outputs a side: 2, or for floats 4.
+  /// for patches of this many outputs a side: 2 or 4. With a stride of 2
+  /// there are 25 runs, in the order of StridedPatch.h.
   int64_t winogradSide = 0;
   /// If set, the four weights of a step lie in the order 0, 2, 1, 3.
   bool splitsPairs = false;
