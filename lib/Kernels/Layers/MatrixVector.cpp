@@ -54,11 +54,14 @@ Values MatrixVector::addSteps(MutableArrayRef<PanelReader> readers,
           unrolled = ceilDiv(line, readers[0].stepSize);
   while (steps % unrolled)
     --unrolled;
+  // With so little work for each line, a core runs far enough ahead by itself.
+  bool fetches = tile.rows > 1 || !readers[0].start.element.isF32();
   Pointer inputs = input + group * (steps * dot.depth);
   return k.loop(0, steps / unrolled, sums, [&](Index turn, ValueRange carried) {
     Index first = turn * unrolled;
     for (auto [reader, run] : llvm::zip_equal(readers, runs))
-      for (int64_t at = 0; at < unrolled * reader.stepSize; at += line)
+      for (int64_t at = 0; fetches && at < unrolled * reader.stepSize;
+           at += line)
         k.prefetch(run.first +
                    (first * reader.stepSize + (at + kAheadBytes / element)));
     Values next(carried);

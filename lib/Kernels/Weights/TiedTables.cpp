@@ -31,7 +31,8 @@ static bool keepsCodes(const Filters &filters, const Packing &packing) {
 static bool hasFiltersAsRows(const Constant &table, const Filters &filters) {
   Type element = table.getElementType();
   if (element != filters.formula.codes.constant.getElementType() ||
-      table.getShape().back() != filters.size() ||
+      table.getShape().take_back(2) !=
+          ArrayRef<int64_t>{filters.channels, filters.size()} ||
       table.size() != filters.channels * filters.size())
     return false;
   constexpr int64_t kRowsAtOnce = 16;

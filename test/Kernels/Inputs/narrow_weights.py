@@ -221,13 +221,14 @@ def convolutions(g: Graph) -> Iterator[Result]:
         yield convolution(make(g, 70, 64).reshape(70, 1, 1, 64), 1, 2)
 
 
-def gather(table: Known) -> Result:
-    """Rows from the start, the middle and the end, which must be exact."""
-    g, (n, k) = table.g, table.values.shape
-    ids = np.concatenate([np.arange(34), np.arange(n - 34, n), g.rng.integers(0, n, 9)])[None]
-    operands = [table.reshape(1, n, k).tensor, g.input(ids, "i32")]
-    rows = g.op("gather", operands, (*ids.shape, k), table.tensor.dtype)
-    return Result(rows, table.values[ids], np.zeros(1))
+def gather(table: Known, batches: int = 1) -> Result:
+    """Rows from the start, the middle and the end of each batch, which must be exact."""
+    table = table.reshape(batches, -1, table.values.shape[-1])
+    g, (_, n, k) = table.g, table.values.shape
+    ids = np.concatenate([np.arange(34), np.arange(n - 34, n), g.rng.integers(0, n, 9)])
+    operands = [table.tensor, g.input(np.tile(ids, (batches, 1)), "i32")]
+    rows = g.op("gather", operands, (batches, ids.size, k), table.tensor.dtype)
+    return Result(rows, table.values[:, ids], np.zeros(1))
 
 
 def byte_matmul(weights: Known, rows: int, zero_point: int) -> Result:
@@ -254,7 +255,13 @@ def tables(g: Graph) -> Iterator[Result]:
     yield gather(by_channel(g, 1400, 96))
 
 
-SUITES = {"matrices": matrices, "convolutions": convolutions, "tables": tables}
+def batches(g: Graph) -> Iterator[Result]:
+    """A layer's filters are the rows of both batches of a table."""
+    table = reals(g, "f32", 800, 96)
+    yield from (gather(table, 2), matmul(table, 1))
+
+
+SUITES = {suite.__name__: suite for suite in (matrices, convolutions, tables, batches)}
 
 
 def main() -> str | None:
