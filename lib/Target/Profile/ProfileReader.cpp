@@ -12,6 +12,8 @@
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Path.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 namespace tosac {
@@ -157,7 +159,7 @@ Rates ProfileReader::readRates(const Json &object, Rates rates,
     StringRef text = value->string();
     double percent = 0;
     if (!text.consume_back("%") || !llvm::to_float(text, percent) ||
-        !(percent >= 1e-3 && percent <= 1e6))
+        std::isnan(percent) || percent < 1e-3 || percent > 1e6)
       return fail(*value, "expected a number, or a share of the unit's rate "
                           "such as \"12.5%\", found " +
                               quote(value->string()));
