@@ -197,7 +197,7 @@ std::optional<Contraction> Contraction::match(Operation *op) {
     c.constant = getConstant(skipReshapes(c.weights));
   isMatmul ? readMatmul(c) : readConvolution(c);
   simplifyWindows(c);
-  if (c.isFloat && !(isMatmul && c.batch > 1))
+  if (c.isFloat && (!isMatmul || c.batch <= 1))
     c.floats = matchFilters(c.weights, c.outChannels, c.isChannelLast);
   if (c.floats) {
     c.constant = c.floats->formula.codes.constant;

@@ -239,7 +239,7 @@ RowGrouper::Choice RowGrouper::choose(Operation *op, ArrayRef<RowRead> reads,
                                       bool isPrivate) {
   const Nest &nest = *facts.of(op)->nest;
   if (!nest.isView &&
-      !(isPrivate && reads.size() == 1 && mayAbsorb(op, reads.front())))
+      (!isPrivate || reads.size() != 1 || !mayAbsorb(op, reads.front())))
     return Choice::Leave;
   for (const RowRead &read : reads)
     if (!nest.locate(read.form, extentsOf(read)))
