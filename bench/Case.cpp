@@ -22,9 +22,10 @@ bool Case::accepts(size_t index, llvm::StringRef bytes) const {
     float got, want;
     std::memcpy(&got, bytes.data() + at, sizeof(float));
     std::memcpy(&want, wanted.data.data() + at, sizeof(float));
-    if (got != want && !(std::isnan(got) && std::isnan(want)) &&
-        !(std::isfinite(want) &&
-          std::abs(got - want) <= atol + rtol * std::abs(want)))
+    bool isSame = got == want || (std::isnan(got) && std::isnan(want));
+    bool isNear = std::isfinite(want) &&
+                  std::abs(got - want) <= atol + rtol * std::abs(want);
+    if (!isSame && !isNear)
       return false;
   }
   return true;
