@@ -127,8 +127,10 @@ void Search::Chain::consider(const Move &chosen, const Move &other) {
 }
 
 Search::Search(const Profile &profile, ArrayRef<const OptionalRewrite *> steps,
+               ArrayRef<const OptionalRewrite *> lastResorts,
                bool keepsAllOnUnits)
-    : profile(profile), steps(steps), keepsAllOnUnits(keepsAllOnUnits) {}
+    : profile(profile), steps(steps), lastResorts(lastResorts),
+      keepsAllOnUnits(keepsAllOnUnits) {}
 
 /// Applies one step, and then moves the epilogue up to its pieces if that
 /// helps.
@@ -315,7 +317,9 @@ bool Search::tryMoves(Operation *op, const Goal &goal, const FailedLimit &limit,
   };
   std::optional<Workbench> bench;
   for (const OptionalRewrite *step : steps) {
-    if (!mends(step->getInfo(), limit, goal) || !hasCandidate(*step, op))
+    if (!mends(step->getInfo(), limit, goal) || !hasCandidate(*step, op) ||
+        (llvm::is_contained(lastResorts, step) &&
+         evaluateWithFusion(profile, op).accepted()))
       continue;
     for (unsigned form = 0; form < step->getInfo().forms && mayTry(); ++form) {
       bench.emplace(getWithEpilogue(op));

@@ -60,9 +60,11 @@ public:
     llvm::SmallVector<Move, 2> moves;
   };
 
-  /// `steps` outlive the search. With `keepsAllOnUnits`, a chain that leaves
+  /// `steps` outlive the search. Those that are also `lastResorts` leave alone
+  /// a piece that any unit takes. With `keepsAllOnUnits`, a chain that leaves
   /// the CPU an op counts as none.
   Search(const Profile &profile, llvm::ArrayRef<const OptionalRewrite *> steps,
+         llvm::ArrayRef<const OptionalRewrite *> lastResorts,
          bool keepsAllOnUnits);
 
   /// Has no `limit` if `op` meets the goal as it is.
@@ -99,7 +101,7 @@ private:
                                  Roofline &roofline, bool mustBeOnUnits);
 
   const Profile &profile;
-  llvm::SmallVector<const OptionalRewrite *> steps;
+  llvm::SmallVector<const OptionalRewrite *> steps, lastResorts;
   bool keepsAllOnUnits;
   std::map<std::vector<const void *>, Answer> answers;
   /// Those that a bound cut short, which must not speak for a later op.

@@ -56,7 +56,7 @@ private:
   Policy getPolicy(const OptionalRewrite &step) const {
     return profile.policy(step.getInfo().name);
   }
-  Search &getSearch(bool withIfFaster, bool keepsAllOnUnits);
+  Search &getSearch(bool withIfFaster, bool isAccepted);
   SmallVector<Route> findRoutes(Search &search, Operation *op, bool isAccepted,
                                 Excuses &excuses);
   bool replace(Operation *op, bool byCost, Excuses &excuses);
@@ -87,19 +87,21 @@ Chooser::Chooser(const Profile &profile, MLIRContext *context)
     steps.push_back(static_cast<const OptionalRewrite *>(pattern.get()));
 }
 
-Search &Chooser::getSearch(bool withIfFaster, bool keepsAllOnUnits) {
-  std::optional<Search> &search = searches[withIfFaster][keepsAllOnUnits];
-  if (!search)
-    search.emplace(
-        profile,
-        llvm::filter_to_vector(steps,
-                               [&](const OptionalRewrite *step) {
-                                 return getPolicy(*step) != Policy::Never &&
-                                        (withIfFaster ||
-                                         getPolicy(*step) != Policy::IfFaster);
-                               }),
-        keepsAllOnUnits);
-  return *search;
+/// A chain for an op that a unit takes already is there only for speed.
+Search &Chooser::getSearch(bool withIfFaster, bool isAccepted) {
+  std::optional<Search> &search = searches[withIfFaster][isAccepted];
+  if (search)
+    return *search;
+  SmallVector<const OptionalRewrite *> enabled, lastResorts;
+  for (const OptionalRewrite *step : steps) {
+    Policy policy = getPolicy(*step);
+    if (policy != Policy::Never && (withIfFaster || policy != Policy::IfFaster))
+      enabled.push_back(step);
+    if (isAccepted && policy == Policy::IfUnsupported)
+      lastResorts.push_back(step);
+  }
+  return search.emplace(profile, enabled, lastResorts,
+                        isAccepted || profile.fallback.empty());
 }
 
 /// Cheapest first, with one route for each step that a goal can start with.
@@ -171,8 +173,7 @@ bool Chooser::replace(Operation *op, bool byCost, Excuses &excuses) {
   Verdict verdict = evaluateWithFusion(profile, op);
   if (verdict.accepted() && !(byCost && verdict.unit->hasRates))
     return false;
-  Search &search =
-      getSearch(byCost, verdict.accepted() || profile.fallback.empty());
+  Search &search = getSearch(byCost, verdict.accepted());
   SmallVector<Route> routes =
       findRoutes(search, op, verdict.accepted(), excuses);
   if (routes.empty())
