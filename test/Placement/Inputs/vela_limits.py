@@ -19,7 +19,12 @@ from limit_cases import cases_for
 from programs import Program
 
 # Past these a slower rule takes over, so nothing is refused.
-SPEEDS = {"conv2d/dilation", "depthwise_conv2d/dilation"}
+SPEEDS = {
+    "conv2d/dilation",
+    "depthwise_conv2d/dilation",
+    "depthwise_conv2d/output_h",
+    "depthwise_conv2d/output_w",
+}
 
 
 def find_failed_limits(programs: list[Program], profile: dict, folder: Path) -> list[set[str]]:
