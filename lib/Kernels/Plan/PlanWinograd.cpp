@@ -45,9 +45,18 @@ static bool hasRealVectors(const Machine &machine, const Dot &dot) {
                          : machine.isa.has(Ability::FusedFloats);
 }
 
+/// Patches of more than 4x4 inputs make 8-bit weights five to eight times as
+/// large, which only a small layer can afford.
+static bool hasRoomForPatches(const Machine &machine, const Contraction &c,
+                              int64_t side) {
+  int64_t words =
+      c.y.reach(side) * c.x.reach(side) * c.inChannels * c.outChannels;
+  return c.isFloat || 2 * words <= machine.cpu.tuning.wideWeights;
+}
+
 static bool paysWithStride(const Machine &machine, const Contraction &c,
                            const Dot &dot) {
-  return hasRealVectors(machine, dot) &&
+  return hasRealVectors(machine, dot) && hasRoomForPatches(machine, c, 2) &&
          timeOfPatches(c, 2) <
              timeOfProducts(c, c.taps(), c.y.output * c.x.output);
 }
@@ -56,11 +65,9 @@ static bool paysWithStride(const Machine &machine, const Contraction &c,
 /// overlap more at the edges.
 static int64_t choosePatchSide(const Machine &machine, const Contraction &c,
                                const Dot &dot) {
-  // Narrow weights grow eightfold or more.
-  if (c.x.stride > 1 || c.coding ||
-      (!c.isFloat &&
-       (!hasRealVectors(machine, dot) ||
-        2 * c.outChannels * c.depth() > machine.cpu.tuning.wideWeights)))
+  // Narrow float weights would grow eightfold or more.
+  if (c.x.stride > 1 || c.coding || !hasRoomForPatches(machine, c, 4) ||
+      (!c.isFloat && !hasRealVectors(machine, dot)))
     return 2;
   // Integers must stay within 16 bits, and their sums within 32.
   if (!c.isFloat && (std::abs(c.weightZeroPoint) > INT16_MAX / 144 - 128 ||
