@@ -15,7 +15,7 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
       std::min(c.inChannels, c.outChannels) <
           machine.cpu.tuning.winogradChannels)
     return false;
-  // Transformed weights are f32, and 16 for each 9.
+  // Transformed weights are f32, and at least 16 for each 9.
   if (c.coding && c.outChannels * c.depth() > machine.cpu.tuning.wideWeights)
     return false;
   // The error of a float output depends on its neighbours' inputs too.
@@ -45,13 +45,13 @@ static bool hasRealVectors(const Machine &machine, const Dot &dot) {
                          : machine.isa.has(Ability::FusedFloats);
 }
 
-/// Patches of more than 4x4 inputs make 8-bit weights five to eight times as
+/// Patches of more than 4x4 inputs make narrow weights at least five times as
 /// large, which only a small layer can afford.
 static bool hasRoomForPatches(const Machine &machine, const Contraction &c,
                               int64_t side) {
-  int64_t words =
-      c.y.reach(side) * c.x.reach(side) * c.inChannels * c.outChannels;
-  return c.isFloat || 2 * words <= machine.cpu.tuning.wideWeights;
+  int64_t bytes = c.y.reach(side) * c.x.reach(side) * c.inChannels *
+                  c.outChannels * (c.isFloat ? 4 : 2);
+  return (c.isFloat && !c.coding) || bytes <= machine.cpu.tuning.wideWeights;
 }
 
 static bool paysWithStride(const Machine &machine, const Contraction &c,
