@@ -3,6 +3,8 @@
 
 #include "lib/Kernels/Emit/FloatMath.h"
 
+#include "lib/Kernels/Expr/Expr.h"
+
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -64,8 +66,6 @@ private:
   }
 
   static constexpr int kBias = 127;
-  /// Adding this rounds to a whole number, and leaves it in the low bits.
-  static constexpr double kRounder = 0x1.8p23;
   VectorBuilder &e;
   Type type;
 };
@@ -74,9 +74,10 @@ private:
 
 std::pair<Value, Value> FloatMath::splitExp(Value x, int bias) {
   constexpr double kLn2High = 0x1.62e4p-1;
+  // The sum rounds to a whole number, and leaves it in the low bits.
   Value shifted =
-      e.multiplyAdd(x, real(std::numbers::log2e), real(kRounder + bias));
-  Value n = e.subtract(shifted, real(kRounder + bias));
+      e.multiplyAdd(x, real(std::numbers::log2e), real(kWholeFloats + bias));
+  Value n = e.subtract(shifted, real(kWholeFloats + bias));
   // The high part of ln 2 has few bits, so its product with n is exact.
   Value rest = e.multiplyAdd(n, real(-kLn2High), x);
   rest = e.multiplyAdd(n, real(kLn2High - std::numbers::ln2), rest);
@@ -115,7 +116,7 @@ Value FloatMath::erf(Value x) {
       polynomial(size, {-1.62790704, -0.918447375, -0.148280442, 0.0276483931,
                         0.000194192413, -0.00236085523, 0.00088498753,
                         -0.000160774216, 1.22280026e-05});
-  Value rounder = real(kRounder + kBias),
+  Value rounder = real(kWholeFloats + kBias),
         shifted = e.multiplyAdd(size, slope, rounder);
   Value rest = e.multiplyAdd(size, slope, e.subtract(rounder, shifted));
   Value series =
