@@ -36,11 +36,10 @@ static FloatType findExactType(const Strided &operand) {
 
 /// Sets the code and its offset. Each is the usual one where that will do, so
 /// that layers of one shape share their kernel.
-static bool chooseCode(const Constant &codes, Coding &coding) {
+static bool chooseCode(const Constant &codes, Range range, Coding &coding) {
   Type type = coding.code = codes.getElementType();
   if (isa<FloatType>(type))
     return type.isF16() || type.isBF16();
-  Range range = findRange(codes);
   if (range.count() > 256 || range.min < -kMaxZeroPoint ||
       range.max > kMaxZeroPoint)
     return false;
@@ -58,7 +57,8 @@ static bool chooseCode(const Constant &codes, Coding &coding) {
 /// With it, no sum of a group's codes can overflow. An input that becomes
 /// subnormal loses up to 2^-150 * headroom, and TOSA allows each product an
 /// error of 2^-126. So weights may reach 2^24 / headroom.
-static double findHeadroom(const Filters &filters, const Coding &coding) {
+static double findHeadroom(const Filters &filters, Range range,
+                           const Coding &coding) {
   using Step = Formula::Step;
   ArrayRef<Step> steps = filters.formula.steps;
   if (!coding.code.isInteger() ||
@@ -69,7 +69,6 @@ static double findHeadroom(const Filters &filters, const Coding &coding) {
          headroom =
              limit * double(llvm::PowerOf2Ceil(filters.size() / coding.groups)),
          largest = 0;
-  Range range = findRange(filters.formula.codes.constant);
   auto fitsWith = [&](float added) {
     largest = std::max(
         {largest, -double(range.min) - added, double(range.max) + added});
@@ -92,8 +91,11 @@ static double findHeadroom(const Filters &filters, const Coding &coding) {
 std::optional<Coding> Coding::choose(const Filters &filters) {
   using Step = Formula::Step;
   const Formula &formula = filters.formula;
+  const Constant &codes = formula.codes.constant;
+  Range range =
+      isa<FloatType>(codes.getElementType()) ? Range{} : findRange(codes);
   Coding coding;
-  if (!chooseCode(formula.codes.constant, coding))
+  if (!chooseCode(codes, range, coding))
     return std::nullopt;
   for (const Step &step : formula.steps)
     if (step.operand && step.operand->form.strides[FilterGroup] != 0)
@@ -112,7 +114,7 @@ std::optional<Coding> Coding::choose(const Filters &filters) {
       holdsForAll(*formula.steps[0].operand, [](float number) {
         return isWhole(number) && std::abs(number) <= kMaxZeroPoint;
       });
-  coding.headroom = findHeadroom(filters, coding);
+  coding.headroom = findHeadroom(filters, range, coding);
   int64_t bits = filters.size() * coding.code.getIntOrFloatBitWidth() +
                  coding.groups * coding.parameterBits();
   return bits < 32 * filters.size() ? std::optional(coding) : std::nullopt;
