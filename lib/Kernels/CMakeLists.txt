@@ -38,6 +38,7 @@ tosac_add_library(Kernels
     Layers/LayerEmitter.cpp
     Layers/MatrixVector.cpp
     Layers/PanelReader.cpp
+    Layers/ScheduledPanel.cpp
     Layers/Stager.cpp
     Layers/Tile.cpp
     Layers/Winograd.cpp
@@ -49,6 +50,7 @@ tosac_add_library(Kernels
     Plan/LoopPlan.cpp
     Plan/PlanDepthwise.cpp
     Plan/PlanDirect.cpp
+    Plan/PlanSteps.cpp
     Plan/PlanWeights.cpp
     Plan/PlanWinograd.cpp
     Plan/TileShape.cpp
@@ -62,6 +64,7 @@ tosac_add_library(Kernels
     Weights/Filters.cpp
     Weights/Formula.cpp
     Weights/Packing.cpp
+    Weights/QuadSchedule.cpp
     Weights/TiedTables.cpp
     Weights/WeightStore.cpp
   LINK TosacLowering TosacSupport TosacTarget)

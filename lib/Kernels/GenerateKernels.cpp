@@ -162,7 +162,7 @@ ChainPlan KernelGenerator::prepareChain(const Chain &chain,
   for (Layer *layer : chain) {
     optimize(layer->prologue->program);
     if (machine.isa.has(Ability::FusedFloats) && !machine.preferSize)
-      scaleInFloats(layer->epilogue->program);
+      scaleInFloats(layer->epilogue->program, layer->contraction.isDepthwise);
     optimize(layer->epilogue->program);
   }
   ChainPlan plan = planChain(machine, chain);
@@ -232,6 +232,15 @@ void KernelGenerator::run(Block &block) {
   Fuser fuser(block);
   std::vector<Layer> layers = fuser.formLayers(std::move(contractions));
   TiedTables tables(block);
+  int64_t weights = 0;
+  for (const Layer &layer : layers)
+    weights += layer.contraction.weightCount();
+  for (Layer &layer : layers) {
+    layer.mayShareWeights =
+        tables.hasOneOfSize(layer.contraction.weightCount());
+    layer.weightsOfBlock = weights;
+  }
+  limitInputs(layers);
   DenseMap<Operation *, ChainPlan> chainsByRoot;
   for (const Chain &chain : formChains(machine, layers))
     chainsByRoot[chain.back()->root()] = prepareChain(chain, tables);

@@ -29,6 +29,17 @@ constexpr DotInstruction kPmaddwd{.name = "pmaddwd",
                                   .accumulates = false,
                                   .encodings = kPmaddwdEncodings};
 
+constexpr Encoding kPmaddubswEncodings[] = {
+    {256, {"avx2"}, "llvm.x86.avx2.pmadd.ub.sw"}};
+constexpr DotInstruction kPmaddubsw{.name = "pmaddubsw",
+                                    .family = CpuFamily::X86,
+                                    .form = DotForm::InWords,
+                                    .operandBits = 8,
+                                    .depth = 4,
+                                    .inputOffset = 128,
+                                    .accumulates = false,
+                                    .encodings = kPmaddubswEncodings};
+
 constexpr Encoding kVpdpbusdEncodings[] = {
     {128, {"avx512vnni", "avx512vl"}, "llvm.x86.avx512.vpdpbusd.128"},
     {128, {"avxvnni"}, "llvm.x86.avx512.vpdpbusd.128"},
@@ -107,7 +118,7 @@ constexpr DotInstruction kTdpbf16ps{.name = "tdpbf16ps",
 constexpr std::array<const DotInstruction *, kKindsOfDotOperands>
     kDotPrimitives[] = {
         {&kPortable, &kPortable, &kPortable, &kPortable},
-        {&kPmaddwd, &kPmaddwd, &kPmaddwd, &kPmaddwd},
+        {&kPmaddwd, &kPmaddwd, &kPmaddwd, &kPmaddwd, nullptr, &kPmaddubsw},
         {&kVpdpbusd, &kVpdpbusd, &kPmaddwd, &kPmaddwd},
         {&kSdot, &kSdot, &kPortable, &kPortable},
         {&kVmlavaBytes, &kVmlavaBytes, &kVmlavaWords, &kPortable},
@@ -120,26 +131,26 @@ constexpr std::array<const DotInstruction *, kKindsOfDotOperands>
 constexpr struct {
   Ability ability;
   CpuFamily family;
-  /// Empty if the whole family has the ability; after "-", one that it lacks.
-  StringRef feature;
+  /// What a CPU of the family must have; after "-", what it must lack.
+  StringRef features[2];
 } kAbilities[] = {
-    {Ability::RowShuffles, CpuFamily::X86, "avx2"},
-    {Ability::WideRowShuffles, CpuFamily::X86, "avx512bw"},
-    {Ability::TableLookups, CpuFamily::AArch64, "neon"},
+    {Ability::RowShuffles, CpuFamily::X86, {"avx2"}},
+    {Ability::WideRowShuffles, CpuFamily::X86, {"avx512bw"}},
+    {Ability::TableLookups, CpuFamily::AArch64, {"neon"}},
     {Ability::EvenLaneProducts, CpuFamily::X86},
-    {Ability::HighProducts, CpuFamily::Arm, "mve"},
-    {Ability::TruncatingStores, CpuFamily::Arm, "mve"},
-    {Ability::SteppingLoads, CpuFamily::Arm, "mclass"},
-    {Ability::FastFloats, CpuFamily::X86, "sse2"},
-    {Ability::FastFloats, CpuFamily::AArch64, "fp-armv8"},
-    {Ability::FastFloats, CpuFamily::Arm, "neon"},
-    {Ability::FastFloats, CpuFamily::RiscV, "f"},
+    {Ability::SpareAdders, CpuFamily::X86, {"avx2", "-avx512f"}},
+    {Ability::HighProducts, CpuFamily::Arm, {"mve"}},
+    {Ability::TruncatingStores, CpuFamily::Arm, {"mve"}},
+    {Ability::FastFloats, CpuFamily::X86, {"sse2"}},
+    {Ability::FastFloats, CpuFamily::AArch64, {"fp-armv8"}},
+    {Ability::FastFloats, CpuFamily::Arm, {"neon"}},
+    {Ability::FastFloats, CpuFamily::RiscV, {"f"}},
     {Ability::FastFloats, CpuFamily::Other},
-    {Ability::FusedFloats, CpuFamily::X86, "fma"},
-    {Ability::FusedFloats, CpuFamily::AArch64, "neon"},
-    {Ability::ExcessPrecision, CpuFamily::X86, "-sse2"},
-    {Ability::HalfConversions, CpuFamily::X86, "f16c"},
-    {Ability::HalfConversions, CpuFamily::AArch64, "neon"},
+    {Ability::FusedFloats, CpuFamily::X86, {"fma"}},
+    {Ability::FusedFloats, CpuFamily::AArch64, {"neon"}},
+    {Ability::ExcessPrecision, CpuFamily::X86, {"-sse2"}},
+    {Ability::HalfConversions, CpuFamily::X86, {"f16c"}},
+    {Ability::HalfConversions, CpuFamily::AArch64, {"neon"}},
 };
 
 } // namespace
@@ -193,12 +204,13 @@ InstructionSet::InstructionSet(const CodegenProfile &cpu)
       dot = nullptr;
   }
   CpuFamily family = getFamily(cpu);
-  for (auto [ability, owner, feature] : kAbilities) {
+  auto holds = [&](StringRef feature) {
     bool isWanted = !feature.consume_front("-");
-    if (owner == family &&
-        (feature.empty() || hasFeature(cpu, feature) == isWanted))
+    return feature.empty() || hasFeature(cpu, feature) == isWanted;
+  };
+  for (const auto &[ability, owner, features] : kAbilities)
+    if (owner == family && llvm::all_of(features, holds))
       abilities |= 1u << int(ability);
-  }
 }
 
 SmallVector<StringRef> getDotNames() {

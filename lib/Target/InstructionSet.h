@@ -32,6 +32,9 @@ struct DotInstruction {
     /// Registers are matrices of up to 16 rows, and up to `depth` operands
     /// wide.
     Tiles,
+    /// Each word of a register takes two products, and saturates. The dot for
+    /// `Words` then adds up the two in each lane.
+    InWords,
   };
 
   /// The instruction at one width of register.
@@ -65,11 +68,14 @@ enum class DotOperands {
   Words,
   /// Words, with weights that are packed at run time.
   RunTimeWords,
-  /// bf16, summed in f32. Most CPUs have no dot for these.
+  /// bf16, summed in f32.
   BFloats,
+  /// Bytes, with weights that are known to keep sums within a word.
+  LightBytes,
 };
 
-inline constexpr size_t kKindsOfDotOperands = size_t(DotOperands::BFloats) + 1;
+inline constexpr size_t kKindsOfDotOperands =
+    size_t(DotOperands::LightBytes) + 1;
 
 /// What a CPU may have beside its dot products.
 enum class Ability {
@@ -81,13 +87,13 @@ enum class Ability {
   TableLookups,
   /// The only 64-bit products are those of every other 32-bit lane.
   EvenLaneProducts,
+  /// More units add vectors than multiply them, and a dot needs an add of its
+  /// own.
+  SpareAdders,
   /// The high halves of four 32-bit products at once.
   HighProducts,
   /// A store of the low byte or word of each 32-bit lane.
   TruncatingStores,
-  /// Loads that also step their address. LLVM then gives each load of a loop
-  /// an address register of its own, and runs out of them.
-  SteppingLoads,
   /// Every CPU of this kind has floats, and multiplies and adds them at least
   /// as fast as 32-bit integers.
   FastFloats,
@@ -106,7 +112,7 @@ public:
 
   bool has(Ability ability) const { return abilities >> int(ability) & 1; }
   unsigned getPointerBits() const { return pointerBits; }
-  /// Null only for `BFloats`.
+  /// Most CPUs have none for `BFloats` and `LightBytes`.
   const DotInstruction *getDot(DotOperands operands) const {
     return dots[int(operands)];
   }

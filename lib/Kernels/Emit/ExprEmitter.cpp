@@ -29,14 +29,19 @@ Value ExprEmitter::emitInLanes(const Expr *node, Type element) {
   if (element.isF32() && node->kind == Kind::Clamp &&
       node->operands[0]->kind == Kind::FloatScale) {
     // Clamped while it is still a float, it needs no conversion.
-    auto inBits = [](Range range) {
-      return Range{range.min + kWholeFloatBits, range.max + kWholeFloatBits};
-    };
     const Expr &scale = *node->operands[0];
-    value =
-        limit(emitScaledBits(scale), inBits(scale.range), inBits(node->range));
+    if (node->range.contains(INT8_MIN, INT8_MAX) && scale.range.fits(15) &&
+        lanes.count == 2 * k.machine.lanes() && packsBytes(k.machine)) {
+      value = limitLowWords(k, emitScaledBits(scale), kScaledZeroBits >> 16);
+    } else {
+      auto inBits = [](Range range) {
+        return Range{range.min + kScaledZeroBits, range.max + kScaledZeroBits};
+      };
+      value = limit(emitScaledBits(scale), inBits(scale.range),
+                    inBits(node->range));
+    }
     value = k.bitcast(value, element);
-    value = k.subtract(value, k.real(value.getType(), kWholeFloats));
+    value = k.subtract(k.real(value.getType(), kScaledZero), value);
   } else {
     value = k.convert(emit(node), element);
   }
@@ -73,7 +78,7 @@ Value ExprEmitter::compute(const Expr &node) {
     return k.convert(emit(node.operands[0]), k.getIntegerType(node.value));
   case Kind::FloatScale: {
     Value bits = emitScaledBits(node);
-    return k.subtract(bits, k.integer(bits.getType(), kWholeFloatBits));
+    return k.subtract(bits, k.integer(bits.getType(), kScaledZeroBits));
   }
   case Kind::Compare: {
     Type type = k.getIntegerType(
@@ -193,7 +198,8 @@ Value ExprEmitter::emitHighProduct(const Expr &node, Value a, Value b) {
 
 Value ExprEmitter::emitScaledBits(const Expr &node) {
   Type f32 = k.getF32Type(), i32 = k.getI32Type();
-  Value value = emitInLanes(node.operands[0], f32);
+  Value value = node.value ? k.bitcast(emitInLanes(node.operands[0], i32), f32)
+                           : emitInLanes(node.operands[0], f32);
   for (size_t next = 1; next < node.operands.size(); next += 2) {
     Value factor = k.bitcast(emitInLanes(node.operands[next], i32), f32),
           term = k.bitcast(emitInLanes(node.operands[next + 1], i32), f32);
@@ -258,13 +264,29 @@ Value ExprEmitter::narrow(const Expr *node, Type element,
     return k.add(narrowed,
                  k.integer(narrowed.getType(), node->operands[1]->value));
   }
+  // LLVM does these in the narrow lanes from the start.
+  auto staysNarrow = [&](const Expr *part) {
+    return part->range.fits(bits) && !values.contains(part) &&
+           llvm::is_contained(
+               {Kind::Load, Kind::Constant, Kind::Add, Kind::And}, part->kind);
+  };
   if (!node->range.fits(bits) || node->operands.empty() ||
-      node->kind == Kind::Load)
+      node->kind == Kind::Load || llvm::all_of(postOrder(node), staysNarrow))
     return emitAll(node, element);
   const Expr *source = node->kind == Kind::Clamp && !values.contains(node)
                            ? node->operands[0]
                            : node;
-  Range full = Range::ofBits(bits);
+  Range full = Range::ofBits(bits), byte = Range::ofBits(8);
+  if (source->kind == Kind::FloatScale && !values.contains(source) &&
+      node->range.fits(8) && source->range.fits(15) &&
+      packsTogether(k.machine, lanes.count * (others.size() + 1))) {
+    Values all{emitScaledBits(*source)};
+    for (ExprEmitter &other : others)
+      all.push_back(other.emitScaledBits(*source));
+    Value packed = packLowWords(k, k.concatenate(all), element);
+    return limit(k.add(packed, k.integer(packed.getType(), byte.min)), byte,
+                 node->range);
+  }
   Value wide = emitAll(source, source->type);
   Value saturated = bits == 8 ? packBytes(k, wide) : nullptr;
   if (!saturated)

@@ -39,7 +39,7 @@ private:
   mlir::Value emitLoad(const Expr &node);
   mlir::Value emitBinary(const Expr &node);
   mlir::Value emitHighProduct(const Expr &node, mlir::Value a, mlir::Value b);
-  /// A FloatScale with `kWholeFloatBits` not yet taken off.
+  /// A FloatScale with `kScaledZeroBits` not yet taken off.
   mlir::Value emitScaledBits(const Expr &node);
   mlir::Value emitOpaque(const Expr &node);
   mlir::Value limit(mlir::Value value, Range known, Range wanted);

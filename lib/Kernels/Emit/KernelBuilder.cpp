@@ -4,7 +4,6 @@
 #include "lib/Kernels/KernelOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -97,13 +96,6 @@ Pointer KernelBuilder::scratch(int64_t count, Type element) {
   scratchAlignment = std::max({scratchAlignment, size, alignment()});
   scratchBytes = roundUp(start + count * size, scratchAlignment);
   return {scratchArgument, element, start / size};
-}
-
-Pointer KernelBuilder::pin(Pointer pointer) {
-  // LLVM's strength reduction does not look through a freeze.
-  if (machine.isa.has(Ability::SteppingLoads))
-    return {make<LLVM::FreezeOp>(address(pointer)), pointer.element};
-  return pointer;
 }
 
 std::pair<Index, Index> KernelBuilder::share(int64_t units, int64_t tasks) {

@@ -46,9 +46,6 @@ public:
   /// Memory of each task's own, with undefined contents.
   Pointer scratch(int64_t count, mlir::Type element);
 
-  /// The same address, for several loads in a loop to share one register.
-  Pointer pin(Pointer pointer);
-
   /// Shares `units` out between at most `tasks` tasks, and gives this task's
   /// part. No part is empty. At most once in a kernel.
   std::pair<Index, Index> share(int64_t units, int64_t tasks);

@@ -272,8 +272,15 @@ void VectorBuilder::copy(Pointer to, Pointer from, int64_t count) {
                          /*isVolatile=*/false);
 }
 
+/// LLVM's strength reduction does not look through a freeze. It would take
+/// longer than all other passes, and on Cortex-M give each load a register.
+Pointer VectorBuilder::pin(Pointer pointer) {
+  return {make<LLVM::FreezeOp>(address(pointer)), pointer.element};
+}
+
 void VectorBuilder::prefetch(Pointer pointer) {
-  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0, /*hint=*/3,
+  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0,
+                         /*hint=*/3,
                          /*cache=*/1);
 }
 

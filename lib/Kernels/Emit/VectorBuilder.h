@@ -91,6 +91,8 @@ public:
                         mlir::ValueRange arguments);
 
   mlir::Value address(Pointer pointer);
+  /// The same address, for many loads in a loop to share one register.
+  Pointer pin(Pointer pointer);
   mlir::Value load(Pointer pointer);
   /// Without an `alignment`, it is that of the pointer's element.
   mlir::Value load(Pointer pointer, mlir::Type type, int64_t alignment = 0);

@@ -56,6 +56,7 @@ public:
 private:
   const Expr *inRunTimeSteps();
   const Expr *inFullProduct();
+  const Expr *inShifts();
   const Expr *inHighProduct(int64_t zeroPoint, bool isUnsigned);
 
   template <typename Item, typename Getter>
@@ -191,6 +192,22 @@ const Expr *ScaleExpander::inFullProduct() {
       cancelled([](auto &c, int64_t t) { return c.shift - t; }), 64);
 }
 
+/// A power of two only shifts. Rounding in the last place cannot overflow.
+const Expr *ScaleExpander::inShifts() {
+  auto firstShift = [](const ChannelScale &c) {
+    return c.shift - c.trailingZeros() - 1;
+  };
+  for (const ChannelScale &c : channels)
+    if (!llvm::isPowerOf2_64(c.multiplier) || c.roundsTwice() ||
+        firstShift(c) < 1 || firstShift(c) > 31)
+      return nullptr;
+  const Expr *one = graph.constant(1),
+             *halves = graph.binary(Kind::ShiftRight, value,
+                                    perChannel(channels, firstShift));
+  return graph.binary(Kind::ShiftRight, graph.binary(Kind::Add, halves, one),
+                      one);
+}
+
 const Expr *ScaleExpander::inHighProduct(int64_t zeroPoint, bool isUnsigned) {
   std::vector<HighProduct> plans;
   for (ChannelScale channel : channels) {
@@ -223,12 +240,15 @@ const Expr *ScaleExpander::inHighProduct(int64_t zeroPoint, bool isUnsigned) {
 const Expr *ScaleExpander::expand(int64_t zeroPoint) {
   const Expr *result = channels.empty() ? inRunTimeSteps() : inFullProduct();
   bool isWide = !result->type.isInteger(32);
-  if (isWide && !channels.empty() && value->range.fits(32))
+  if (isWide && !channels.empty() && value->range.fits(32)) {
+    if (const Expr *shifted = inShifts())
+      return graph.binary(Kind::Add, shifted, graph.constant(zeroPoint));
     for (int64_t folded : {zeroPoint, int64_t(0)})
       for (bool isUnsigned : {false, true})
         if (const Expr *high = inHighProduct(folded, isUnsigned))
           return graph.binary(Kind::Add, high,
                               graph.constant(zeroPoint - folded));
+  }
   return graph.binary(Kind::Add, graph.wrap(result, 32),
                       graph.constant(zeroPoint));
 }

@@ -14,6 +14,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Value.h"
 
+#include <bit>
 #include <deque>
 #include <vector>
 
@@ -38,6 +39,12 @@ struct Range {
 /// away from their bits.
 inline constexpr float kWholeFloats = 0x1.8p23f;
 inline constexpr int32_t kWholeFloatBits = 0x4b400000;
+
+/// What a FloatScale's last step gives for a result of 0. The low word of its
+/// bits is then a byte's result as unsigned, and the high word is negative, so
+/// that one unsigned pack clamps the first and clears the second.
+inline constexpr float kScaledZero = -(kWholeFloats + 128);
+inline constexpr int32_t kScaledZeroBits = std::bit_cast<int32_t>(kScaledZero);
 
 /// Memory that a kernel reads: a tensor, or integers known at compile time.
 struct Buffer {
@@ -64,7 +71,9 @@ enum class Kind {
   Wrap,  ///< The operand's low `value` bits, sign-extended.
   Scale, ///< `tosa.apply_scale`; `value` is 1 for double rounding.
   /// The operand as a float, through a fused multiply-add for each further pair
-  /// of operands, which hold bits of floats; then less `kWholeFloatBits`.
+  /// of operands, which hold bits of floats; then its bits less those of
+  /// `kScaledZero`. If `value` is 1, the first operand is the bits of that
+  /// float.
   FloatScale,
   Compare, ///< `value` is an `arith::CmpIPredicate`.
   Select,
@@ -159,7 +168,8 @@ public:
   const Expr *zeroExtend(const Expr *x, unsigned fromBits);
   const Expr *scale(const Expr *x, const Expr *multiplier, const Expr *shift,
                     bool doubleRound);
-  const Expr *floatScale(llvm::ArrayRef<const Expr *> operands, Range range);
+  const Expr *floatScale(llvm::ArrayRef<const Expr *> operands, Range range,
+                         bool takesBits);
   const Expr *compare(mlir::arith::CmpIPredicate predicate, const Expr *a,
                       const Expr *b);
   const Expr *select(const Expr *condition, const Expr *a, const Expr *b);

@@ -286,12 +286,13 @@ const Expr *ExprGraph::scale(const Expr *x, const Expr *multiplier,
   return foldOrKeep(std::move(node));
 }
 
-const Expr *ExprGraph::floatScale(ArrayRef<const Expr *> operands,
-                                  Range range) {
+const Expr *ExprGraph::floatScale(ArrayRef<const Expr *> operands, Range range,
+                                  bool takesBits) {
   return keep({.kind = Kind::FloatScale,
                .type = carrier(range),
                .operands = {operands.begin(), operands.end()},
-               .range = range});
+               .range = range,
+               .value = takesBits});
 }
 
 const Expr *ExprGraph::compare(arith::CmpIPredicate predicate, const Expr *a,

@@ -45,7 +45,8 @@ struct Contraction {
   int64_t taps() const { return y.kernel * x.kernel; }
   /// The products in one sum.
   int64_t depth() const { return taps() * (isDepthwise ? 1 : inChannels); }
-  int64_t macs() const { return pixels() * outChannels * depth(); }
+  int64_t weightCount() const { return outChannels * depth(); }
+  int64_t macs() const { return pixels() * weightCount(); }
   Shape inputExtents() const {
     return {batch, y.input, x.input, inChannels,
             isDepthwise ? outChannels / inChannels : 1};

@@ -37,6 +37,13 @@ struct Layer {
   /// Computes the input at each point of the loops `InputLoop`.
   std::unique_ptr<Group> prologue;
   std::unique_ptr<Group> epilogue;
+  /// Whether a gather may have to find single weights in the packed ones.
+  bool mayShareWeights = false;
+  /// The weights of all layers in its block.
+  int64_t weightsOfBlock = 0;
+  /// If known, the greatest input of each channel of a pointwise layer, as an
+  /// unsigned byte.
+  std::vector<uint8_t> inputLimits;
 };
 
 /// Forms the groups of one block.

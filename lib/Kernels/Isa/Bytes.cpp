@@ -36,28 +36,75 @@ int64_t registersToPack(const Machine &machine) {
   return packsBytes(machine) ? 4 : 1;
 }
 
-Value packBytes(KernelBuilder &k, Value wide) {
-  auto type = cast<VectorType>(wide.getType());
-  int64_t lanes = k.machine.lanes(), count = type.getNumElements() / lanes;
-  if (!type.getElementType().isInteger(32) || type.getNumElements() % lanes ||
-      count < 2 || count > registersToPack(k.machine))
-    return nullptr;
-  auto packPair = [&](int64_t first) {
-    Value low = k.slice(wide, first * lanes, lanes);
-    return callX86(
-        k, "packssdw", k.getI16Type(), low,
-        k.slice(wide, std::min(first + 1, count - 1) * lanes, lanes));
+/// Narrows up to four registers, with one instruction for each pair and another
+/// for bytes. `first` takes its operands as `taken`.
+static Value packRegisters(KernelBuilder &k, Value wide, Type element,
+                           StringRef first, Type taken, StringRef second) {
+  int64_t lanes = k.machine.lanes(),
+          count = cast<VectorType>(wide.getType()).getNumElements() / lanes;
+  auto packPair = [&](int64_t number) {
+    auto get = [&](int64_t at) {
+      return k.bitcast(k.slice(wide, std::min(at, count - 1) * lanes, lanes),
+                       taken);
+    };
+    Value low = get(number);
+    Type half = k.getIntegerType(taken.getIntOrFloatBitWidth() / 2);
+    return k.bitcast(callX86(k, first, half, low, get(number + 1)),
+                     k.getI16Type());
+  };
+  // Each 128 bits of `packed` hold four elements of each register.
+  auto sort = [&](Value packed) {
+    int32_t registers = 4 / bytesOf(element), parts = lanes / 4;
+    Value fours = k.bitcast(packed, k.getIntegerType(128 / registers));
+    SmallVector<int32_t> order;
+    for (int32_t four = 0; four < registers * parts; ++four)
+      order.push_back(four % parts * registers + four / parts);
+    return k.bitcast(k.make<LLVM::ShuffleVectorOp>(fours, fours, order),
+                     element);
   };
   Value low = packPair(0), high = count > 2 ? packPair(2) : low;
-  Value fours = k.bitcast(callX86(k, "packsswb", k.getI8Type(), low, high),
-                          k.getI32Type());
-  // Each 128 bits now hold four bytes of each register.
+  Values sorted;
+  if (element.isInteger(8))
+    sorted = {sort(callX86(k, second, element, low, high))};
+  else
+    sorted = {sort(low), sort(high)};
+  return k.slice(k.concatenate(sorted), 0, count * lanes);
+}
+
+bool packsTogether(const Machine &machine, int64_t lanes) {
+  return lanes % machine.lanes() == 0 && lanes >= 2 * machine.lanes() &&
+         lanes <= registersToPack(machine) * machine.lanes();
+}
+
+Value packBytes(KernelBuilder &k, Value wide) {
+  auto type = cast<VectorType>(wide.getType());
+  if (!type.getElementType().isInteger(32) ||
+      !packsTogether(k.machine, type.getNumElements()))
+    return nullptr;
+  return packRegisters(k, wide, k.getI8Type(), "packssdw", k.getI32Type(),
+                       "packsswb");
+}
+
+Value packLowWords(KernelBuilder &k, Value wide, Type element) {
+  return packRegisters(k, wide, element, "packuswb", k.getI16Type(),
+                       "packuswb");
+}
+
+Value limitLowWords(KernelBuilder &k, Value wide, int64_t high) {
+  int32_t lanes = k.machine.lanes();
+  Value words = k.bitcast(wide, k.getI16Type()),
+        first = k.slice(words, 0, 2 * lanes);
+  words = k.bitcast(callX86(k, "packuswb", k.getI8Type(), first,
+                            k.slice(words, 2 * lanes, 2 * lanes)),
+                    k.getI16Type());
   SmallVector<int32_t> order;
-  for (int32_t four = 0, parts = lanes / 4; four < lanes; ++four)
-    order.push_back(four % parts * 4 + four / parts);
-  Value bytes = k.bitcast(k.make<LLVM::ShuffleVectorOp>(fours, fours, order),
-                          k.getI8Type());
-  return k.slice(bytes, 0, count * lanes);
+  for (int32_t lane = 0; lane < 2 * lanes; ++lane) {
+    int32_t at = lane % lanes / 4 * 8 + lane / lanes * 4 + lane % 4;
+    order.append({at, 2 * lanes + at});
+  }
+  return k.bitcast(k.make<LLVM::ShuffleVectorOp>(
+                       words, k.integer(words.getType(), high), order),
+                   k.getI32Type());
 }
 
 RowWeaver::RowWeaver(KernelBuilder &k) : k(k) {

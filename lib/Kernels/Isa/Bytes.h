@@ -15,9 +15,20 @@ bool packsBytes(const Machine &machine);
 /// by one.
 int64_t registersToPack(const Machine &machine);
 
-/// 32-bit lanes as bytes, with saturation. Null unless `wide` is from two up to
-/// `registersToPack` whole registers.
+/// Whether `lanes` are from two up to that many whole registers.
+bool packsTogether(const Machine &machine, int64_t lanes);
+
+/// 32-bit lanes as bytes, with saturation. Null unless it `packsTogether`.
 mlir::Value packBytes(KernelBuilder &k, mlir::Value wide);
+
+/// The low word of each 32-bit lane, limited to an unsigned byte, as `element`s
+/// of 8 or 16 bits. The high words must be negative. Needs `packsTogether`.
+mlir::Value packLowWords(KernelBuilder &k, mlir::Value wide,
+                         mlir::Type element);
+
+/// The same limit for two registers, whose lanes stay where they are, and get
+/// `high` as their high words.
+mlir::Value limitLowWords(KernelBuilder &k, mlir::Value wide, int64_t high);
 
 /// Puts up to four rows of bytes side by side: byte `n` of each 32-bit lane
 /// comes from row `n`. Needs `packsBytes`.

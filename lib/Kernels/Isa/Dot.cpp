@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 
@@ -32,6 +33,7 @@ Dot Dot::forIntegers(const Machine &machine, DotOperands operands) {
           .storedWeight = operand};
   switch (instruction.form) {
   case DotShape::ByLane:
+  case DotShape::InWords:
   case DotShape::Tiles: // The plan fits its rows and depth to the layer.
     break;
   case DotShape::AcrossLanes:
@@ -57,6 +59,12 @@ std::optional<Dot> Dot::forQuads(const Machine &machine,
     return std::nullopt;
   dot.keptZeroPoint = keptZeroPoint;
   return dot;
+}
+
+std::optional<Dot> Dot::forLightBytes(const Machine &machine) {
+  if (machine.isa.getIntrinsic(DotOperands::LightBytes).empty())
+    return std::nullopt;
+  return forIntegers(machine, DotOperands::LightBytes);
 }
 
 std::optional<Dot> Dot::forBFloats(const Machine &machine) {
@@ -186,6 +194,15 @@ static Value applyPortably(const Dot &dot, VectorBuilder &e, Value sums,
   return e.add(sums, dot.joinSums(e, products));
 }
 
+/// LLVM would add up the products of several steps first, and spill the sums.
+/// Its fence takes only floats.
+static Value keepInOrder(VectorBuilder &e, Value sums) {
+  Value floats = e.bitcast(sums, e.getF32Type());
+  return e.bitcast(
+      e.intrinsic("llvm.arithmetic.fence", floats.getType(), floats),
+      getElementTypeOrSelf(sums));
+}
+
 Value Dot::apply(VectorBuilder &e, Value sums, Value inputs,
                  Value weights) const {
   if (intrinsic.empty())
@@ -195,9 +212,11 @@ Value Dot::apply(VectorBuilder &e, Value sums, Value inputs,
   };
   switch (instruction->form) {
   case DotShape::ByLane:
+  case DotShape::InWords:
     if (instruction->accumulates)
       return e.intrinsic(intrinsic, sumsType(), {sums, inputs, weights});
-    return e.add(sums, e.intrinsic(intrinsic, sumsType(), {inputs, weights}));
+    return keepInOrder(e, e.add(sums, e.intrinsic(intrinsic, sums.getType(),
+                                                  {inputs, weights})));
   case DotShape::AcrossLanes: {
     // Not unsigned, subtracting or exchanging.
     Value no = e.integer(sum, 0);
@@ -226,6 +245,14 @@ Value Dot::apply(VectorBuilder &e, Value sums, Value inputs,
     break;
   }
   llvm_unreachable("tiles are multiplied by the TileUnit");
+}
+
+Value Dot::applySteps(VectorBuilder &e, Value sums, ArrayRef<Value> inputs,
+                      ArrayRef<Value> weights) const {
+  if (!isCrossed)
+    return apply(e, sums, inputs[0], weights[0]);
+  Value first = e.add(inputs[0], weights[1]);
+  return apply(e, sums, first, e.add(inputs[1], weights[0]));
 }
 
 } // namespace tosac::kernel

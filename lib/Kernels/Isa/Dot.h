@@ -14,6 +14,8 @@ struct Dot {
   /// Four products of bytes in each lane, if the CPU has them.
   static std::optional<Dot> forQuads(const Machine &machine,
                                      int64_t keptZeroPoint);
+  /// Pairs of bytes summed in words, if the CPU has them and no better dot.
+  static std::optional<Dot> forLightBytes(const Machine &machine);
   /// Products of bf16, if the CPU has them.
   static std::optional<Dot> forBFloats(const Machine &machine);
   /// For words whose sums may leave 32 bits.
@@ -31,6 +33,8 @@ struct Dot {
   }
   /// The operands that are as wide as one sum.
   int64_t operandsInSum() const { return bytesOf(sum) / bytesOf(input); }
+  /// Whether its sums lack a number that follows from a pixel's inputs.
+  bool needsPixelCorrection() const { return keptZeroPoint || isCrossed; }
   /// Of one row.
   mlir::VectorType sumsType() const {
     return VectorBuilder::vectorOf(lanes, sum);
@@ -46,6 +50,11 @@ struct Dot {
   mlir::Value loadWeights(VectorBuilder &e, Pointer weights) const;
   mlir::Value apply(VectorBuilder &e, mlir::Value sums, mlir::Value inputs,
                     mlir::Value weights) const;
+  /// `steps` steps at once, given the inputs and weights of each.
+  mlir::Value applySteps(VectorBuilder &e, mlir::Value sums,
+                         llvm::ArrayRef<mlir::Value> inputs,
+                         llvm::ArrayRef<mlir::Value> weights) const;
+  int64_t steps() const { return isCrossed ? 2 : 1; }
 
   /// Null for one product in each lane.
   const DotInstruction *instruction = nullptr;
@@ -61,6 +70,12 @@ struct Dot {
   /// If not 0, the weights are multiplied with this zero point left in, and the
   /// layer takes off its product with the sum of the inputs.
   int64_t keptZeroPoint = 0;
+  /// If set, two steps take one multiply, by Winograd's inner product:
+  ///
+  ///     x0 w0 + x1 w1 = (x0 + w1) (x1 + w0) - x0 x1 - w0 w1.
+  ///
+  /// The layer takes off the last two terms, for each pixel and each channel.
+  bool isCrossed = false;
 };
 
 } // namespace tosac::kernel

@@ -2,20 +2,37 @@
 
 #include "lib/Kernels/Fusion/Nest.h"
 #include "lib/Kernels/Layers/PanelReader.h"
+#include "lib/Kernels/Layers/ScheduledPanel.h"
 
 using namespace mlir;
 
 namespace tosac::kernel {
 
+static std::vector<int64_t> findChannelCorrections(const LayerPlan &plan) {
+  const Contraction &c = plan.contraction();
+  std::vector<int64_t> corrections = c.zeroPointCorrection(plan.inputOffset);
+  if (!plan.dot.isCrossed)
+    return corrections;
+  Filters filters = c.filters();
+  size_t step = plan.dot.depth;
+  for (auto [channel, correction] : llvm::enumerate(corrections)) {
+    std::vector<int16_t> filter = filters.read<int16_t>(channel);
+    for (size_t first = 0; first < filter.size(); first += 2 * step)
+      for (size_t at = first; at < first + step; ++at)
+        correction -= filter[at] * filter[at + step];
+    correction = int32_t(correction);
+  }
+  return corrections;
+}
+
 Convolution::Convolution(KernelBuilder &k, const LayerPlan &plan,
                          WeightStore &store)
-    : RowEmitter(k, plan, store,
-                 plan.contraction().zeroPointCorrection(plan.inputOffset)) {
+    : RowEmitter(k, plan, store, findChannelCorrections(plan)) {
   if (plan.gatheredElements)
     gathered = k.scratch(plan.gatheredElements, dot.input);
   if (plan.widensPanels)
     widened = k.scratch(tile.columns * plan.packing.filterSize(), dot.weight);
-  if (dot.keptZeroPoint)
+  if (dot.needsPixelCorrection())
     corrections =
         k.scratch(ceilDiv(plan.height, plan.bands) * plan.width, dot.sum);
   if (dot.hasForm(DotInstruction::Form::Tiles)) {
@@ -150,14 +167,13 @@ void Convolution::gatherBand(Index rows, Pointer input, Strides strides) {
   });
 }
 
-void Convolution::correctForZeroPoint(Index rows, Pointer input,
-                                      Strides strides,
-                                      const Reduction &reduction) {
+void Convolution::findCorrections(Index rows, Pointer input, Strides strides,
+                                  const Reduction &reduction) {
   k.loop(0, rows, [&](Index row) {
     k.loop(0, plan.width, [&](Index column) {
       Pointer pixel = input + (row * strides.row + column * strides.pixel);
       k.store(corrections + (row * plan.width + column),
-              undoKeptZeroPoint(k, dot, pixel, reduction));
+              findPixelCorrection(k, dot, pixel, reduction));
     });
   });
 }
@@ -174,8 +190,8 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
     strides = {plan.width * filterSize, filterSize};
     reduction.loops.clear();
   }
-  if (dot.keptZeroPoint)
-    correctForZeroPoint(rows, input, strides, reduction);
+  if (dot.needsPixelCorrection())
+    findCorrections(rows, input, strides, reduction);
   Index imageStart = image * (c.pixels() / plan.images);
 
   int64_t tilesInRow = ceilDiv(plan.width, tile.rows);
@@ -200,6 +216,9 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
         plan.widensPanels ? reader.widenInto(widened) : reader.start;
     auto readStep = [&](Index step) { return reader.read(step); };
     bool isCoded = plan.packing.coding && !plan.widensPanels;
+    std::optional<ScheduledPanel> scheduled;
+    if (plan.packing.schedule)
+      scheduled.emplace(k, plan, weights, panel);
     auto emitTile = [&](Index number, Index pixel, Index pixelInBand,
                         function_ref<Pointer(int64_t)> inputOf) {
       if (unit) {
@@ -213,17 +232,24 @@ void Convolution::multiplyBand(Index image, Index firstRow, Index rows,
       epilogue.prefetch(imageStart + pixel, panel, tile.rows);
       SmallVector<Pointer> inputs =
           llvm::map_to_vector(llvm::seq(tile.rows), inputOf);
-      Values start = epilogue.start(panel, dot.lanes);
+      if (scheduled)
+        return epilogue.finish(
+            imageStart + pixel, panel,
+            scheduled->multiply(inputs, epilogue.start(panel, dot.lanes),
+                                number, tilesInBand));
+      SmallVector<Values> start(tile.rows, epilogue.start(panel, dot.lanes));
+      for (int64_t i = 0; dot.needsPixelCorrection() && i < tile.rows; ++i) {
+        Value lack =
+            k.broadcast(k.load(corrections + (pixelInBand + i)), dot.lanes);
+        for (Value &sum : start[i])
+          sum = k.add(sum, lack);
+      }
       Lookahead next =
           Lookahead::share(plan.areWeightsFar, reader.start + reader.size,
                            reader.size, number, tilesInBand);
       SmallVector<Values> sums = multiplyTile(
           k, plan, inputs, panelWeights, reduction, start, next,
           isCoded ? function_ref<Values(Index)>(readStep) : nullptr);
-      for (int64_t i = 0; dot.keptZeroPoint && i < tile.rows; ++i)
-        for (Value &sum : sums[i])
-          sum = k.add(sum, k.broadcast(k.load(corrections + (pixelInBand + i)),
-                                       dot.lanes));
       epilogue.finish(imageStart + pixel, panel, sums);
     };
     if (plan.wrapsRows)

@@ -28,13 +28,13 @@ private:
   Strides stridesOver(int64_t row, int64_t pixel) const;
   void emitBand(Index image, Index firstRow, Index rows);
   void gatherBand(Index rows, Pointer input, Strides strides);
-  void correctForZeroPoint(Index rows, Pointer input, Strides strides,
-                           const Reduction &reduction);
+  void findCorrections(Index rows, Pointer input, Strides strides,
+                       const Reduction &reduction);
   void multiplyBand(Index image, Index firstRow, Index rows, Pointer input,
                     Strides strides);
 
   Pointer gathered, widened;
-  /// If the dot keeps the weights' zero point, what each pixel of a band lacks.
+  /// If the dot needs them, what the sums of each pixel of a band lack.
   Pointer corrections;
   /// If the dot takes tiles: their registers, and where their sums are stored.
   std::optional<TileUnit> unit;

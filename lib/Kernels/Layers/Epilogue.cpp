@@ -149,10 +149,14 @@ void Epilogue::finishPixels(Index firstPixel, const Panel &panel,
                                                     k.machine.lanes() == 1
                                                 ? k.machine.leastLanes()
                                                 : 16);
+  if (panel.lanes.count == lanes)
+    widest = lanes;
   const Program::Output &output = program.outputs.front();
   Pointer destination = k.tensor(output.tensor);
-  int64_t packed = destination.element.isInteger(8)
-                       ? registersToPack(k.machine) * k.machine.lanes()
+  // The lanes that fill a register once they are narrow.
+  int64_t packed = destination.element.isInteger()
+                       ? registersToPack(k.machine) * k.machine.lanes() /
+                             bytesOf(destination.element)
                        : 0;
   SmallVector<ExprEmitter, 4> waiting;
   auto storeWaiting = [&] {

@@ -179,7 +179,7 @@ void MatrixVector::emit(int64_t tasks) {
     divideInputs();
   for (int64_t row = 0; dot.keptZeroPoint && row < tile.rows; ++row)
     corrections.push_back(k.broadcast(
-        undoKeptZeroPoint(k, dot, input + row * rowStride, {c.inChannels}),
+        findPixelCorrection(k, dot, input + row * rowStride, {c.inChannels}),
         dot.lanes));
   const Panels &panels = plan.packing.panels;
   int64_t whole = panels.wholePanels(), width = panels.width;

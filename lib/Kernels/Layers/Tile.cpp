@@ -1,5 +1,6 @@
 #include "lib/Kernels/Layers/Tile.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -34,7 +35,6 @@ struct TileLoops {
   /// `firstStep`.
   Values emit(ArrayRef<Reduction::Loop> loops, Index offset, Index firstStep,
               ValueRange sums);
-  void emitStep(Index offset, Index step, Values &sums);
   int64_t chooseUnrolling() const;
   void emitTaps(Index offset, Index step, Values &sums);
 
@@ -52,27 +52,32 @@ struct TileLoops {
 
 } // namespace
 
-void TileLoops::emitStep(Index offset, Index step, Values &sums) {
+void multiplyStep(KernelBuilder &k, const Dot &dot, ArrayRef<Pointer> rows,
+                  Index offset, Pointer weights, int64_t alignment,
+                  Values &sums, ArrayRef<Value> loaded) {
   // Each operand is loaded just before its first use, and the shorter side is
   // the one that stays in registers.
-  int64_t height = rows.size() / dot.rows;
-  Values inputs(height),
-      filters = readStep ? readStep(step) : Values(registers);
-  Pointer stepWeights = weights + step * (registers * dot.lanes * dot.depth);
+  int64_t height = rows.size() / dot.rows, registers = sums.size() / height,
+          size = dot.lanes * dot.depth;
+  SmallVector<Values> inputs(height), filters(registers);
+  for (auto [filter, value] : llvm::zip(filters, loaded))
+    filter = {value};
   for (int64_t i = 0; i < height * registers; ++i) {
     int64_t row = height >= registers ? i / registers : i % height;
     int64_t column = height >= registers ? i % registers : i / height;
-    if (!filters[column])
-      filters[column] =
-          dot.loadWeights(k, stepWeights + column * dot.lanes * dot.depth);
-    if (!inputs[row])
-      inputs[row] = dot.loadInputs(
+    for (int64_t next = filters[column].size(); next < dot.steps(); ++next)
+      filters[column].push_back(
+          dot.loadWeights(k, weights + (next * registers + column) * size));
+    for (int64_t next = inputs[row].size(); next < dot.steps(); ++next)
+      inputs[row].push_back(dot.loadInputs(
           k,
           llvm::map_to_vector(rows.slice(row * dot.rows, dot.rows),
-                              [&](Pointer first) { return first + offset; }),
-          alignment);
+                              [&](Pointer first) {
+                                return first + (offset + next * dot.depth);
+                              }),
+          alignment));
     Value &sum = sums[row * registers + column];
-    sum = dot.apply(k, sum, inputs[row], filters[column]);
+    sum = dot.applySteps(k, sum, inputs[row], filters[column]);
   }
 }
 
@@ -105,7 +110,8 @@ void TileLoops::emitTaps(Index offset, Index step, Values &sums) {
 int64_t TileLoops::chooseUnrolling() const {
   int64_t steps =
       std::max<int64_t>(unrolledDots / (rows.size() * registers), 1);
-  while (stepsInRun % steps)
+  steps = std::max(steps, dot.steps());
+  while (stepsInRun % steps || steps % dot.steps())
     --steps;
   return steps;
 }
@@ -138,8 +144,12 @@ Values TileLoops::emit(ArrayRef<Reduction::Loop> loops, Index offset,
         for (int64_t element = 0; element < unrolled * aheadInStep;
              element += kCacheLineBytes / bytesOf(ahead.element))
           k.prefetch(ahead + (groupStep * aheadInStep + element));
-        for (int64_t step = 0; step < unrolled; ++step)
-          emitStep(groupOffset + step * dot.depth, groupStep + step, next);
+        for (int64_t step = 0; step < unrolled; step += dot.steps())
+          multiplyStep(k, dot, rows, groupOffset + step * dot.depth,
+                       weights + (groupStep + step) *
+                                     (registers * dot.lanes * dot.depth),
+                       alignment, next,
+                       readStep ? readStep(groupStep + step) : Values());
         return next;
       });
 }
@@ -147,30 +157,38 @@ Values TileLoops::emit(ArrayRef<Reduction::Loop> loops, Index offset,
 Lookahead Lookahead::share(bool areFar, Pointer next, int64_t count,
                            Index number, int64_t tiles) {
   // With more tiles than this, the first one's wait hardly shows.
-  constexpr int64_t kMaxTiles = 48;
+  constexpr int64_t kMaxTiles = 64;
   if (!areFar || tiles > kMaxTiles)
     return {};
   int64_t part = ceilDiv(count, tiles);
   return {next + number * part, part};
 }
 
-SmallVector<Values>
-multiplyTile(KernelBuilder &k, const LayerPlan &plan, ArrayRef<Pointer> rows,
-             Pointer weights, const Reduction &reduction, ArrayRef<Value> start,
-             const Lookahead &lookahead, function_ref<Values(Index)> readStep) {
+SmallVector<Values> multiplyTile(KernelBuilder &k, const LayerPlan &plan,
+                                 ArrayRef<Pointer> rows, Pointer weights,
+                                 const Reduction &reduction,
+                                 ArrayRef<Values> start,
+                                 const Lookahead &lookahead,
+                                 function_ref<Values(Index)> readStep) {
   // The last row stands in for those that a step has beyond the tile.
   const Dot &dot = plan.dot;
   SmallVector<Pointer> padded(rows);
   padded.resize(roundUp(rows.size(), dot.rows), rows.back());
+  SmallVector<Values> byRow(start);
+  byRow.resize(padded.size(), start.back());
+  int64_t registers = start.front().size();
   Values sums;
   for (size_t row = 0; row < padded.size(); row += dot.rows)
-    for (Value first : start)
-      sums.push_back(dot.joinSums(k, Values(dot.rows, first)));
+    for (int64_t column = 0; column < registers; ++column)
+      sums.push_back(dot.joinSums(
+          k,
+          llvm::map_to_vector(ArrayRef(byRow).slice(row, dot.rows),
+                              [&](const Values &of) { return of[column]; })));
   TileLoops loops{k,
                   dot,
                   padded,
                   weights,
-                  int64_t(start.size()),
+                  registers,
                   ceilDiv(reduction.length, dot.depth),
                   plan.unrolledDots,
                   plan.inputAlignment};
@@ -183,12 +201,26 @@ multiplyTile(KernelBuilder &k, const LayerPlan &plan, ArrayRef<Pointer> rows,
   loops.ahead = lookahead.first;
   loops.aheadInStep = ceilDiv(lookahead.count, steps);
   sums = loops.emit(reduction.loops, 0, 0, sums);
-  SmallVector<Values> byRow(padded.size());
   for (auto [index, joined] : llvm::enumerate(sums))
     for (auto [row, sum] : llvm::enumerate(dot.splitSums(k, joined)))
-      byRow[index / start.size() * dot.rows + row].push_back(sum);
+      byRow[index / registers * dot.rows + row][index % registers] = sum;
   byRow.resize(rows.size());
   return byRow;
+}
+
+/// What multiplies each of the first `count` of `inputs` in the excess of a
+/// pixel's sums. The others get 0.
+static Value findFactors(KernelBuilder &k, const Dot &dot, Value inputs,
+                         int64_t count) {
+  int32_t size = dot.lanes * dot.depth, step = dot.depth;
+  Value others = dot.isCrossed ? inputs : k.integer(inputs.getType(), 1);
+  SmallVector<int32_t> places;
+  for (int32_t at = 0; at < size; ++at)
+    places.push_back(at >= count || at / step % dot.steps() ? size + at
+                     : dot.isCrossed                        ? at + step
+                                                            : at);
+  return k.make<LLVM::ShuffleVectorOp>(others, k.integer(inputs.getType(), 0),
+                                       places);
 }
 
 static Value sumRuns(KernelBuilder &k, const Dot &dot, Pointer inputs,
@@ -206,12 +238,8 @@ static Value sumRuns(KernelBuilder &k, const Dot &dot, Pointer inputs,
   int64_t size = dot.lanes * dot.depth;
   VectorType type = k.vectorOf(size, dot.input);
   auto add = [&](Value before, Index first, int64_t count) {
-    SmallVector<int8_t> ones(count, 1);
-    ones.resize(size);
     Value loaded = k.load(inputs + first, type);
-    return dot.apply(k, before, loaded,
-                     k.make<arith::ConstantOp>(
-                         DenseElementsAttr::get(type, ArrayRef(ones))));
+    return dot.apply(k, before, loaded, findFactors(k, dot, loaded, count));
   };
   if (length >= size)
     sums = k.loop(0, length / size, sums, [&](Index i, ValueRange carried) {
@@ -220,12 +248,13 @@ static Value sumRuns(KernelBuilder &k, const Dot &dot, Pointer inputs,
   return length % size ? add(sums, length / size * size, length % size) : sums;
 }
 
-Value undoKeptZeroPoint(KernelBuilder &k, const Dot &dot, Pointer inputs,
-                        const Reduction &reduction) {
+Value findPixelCorrection(KernelBuilder &k, const Dot &dot, Pointer inputs,
+                          const Reduction &reduction) {
   Value sums = sumRuns(k, dot, inputs, reduction.loops, reduction.length,
                        k.integer(dot.sumsType(), 0));
   Value sum = k.make<vector::ReductionOp>(vector::CombiningKind::ADD, sums);
-  return k.make<arith::MulIOp>(sum, k.integer(dot.sum, -dot.keptZeroPoint));
+  return k.make<arith::MulIOp>(
+      sum, k.integer(dot.sum, dot.isCrossed ? -1 : -dot.keptZeroPoint));
 }
 
 void multiplyInTileUnit(KernelBuilder &k, TileUnit &unit, const LayerPlan &plan,

@@ -52,19 +52,27 @@ struct Lookahead {
   int64_t count = 0;
 };
 
-/// The sums of a tile, as [row][register], each row starting from `start`.
+/// Adds the dot's `steps()` to `sums`, which are [row][register]. Their inputs
+/// lie `offset` into `rows`. `loaded`, if given, stands for `weights`.
+void multiplyStep(KernelBuilder &k, const Dot &dot,
+                  llvm::ArrayRef<Pointer> rows, Index offset, Pointer weights,
+                  int64_t alignment, Values &sums,
+                  llvm::ArrayRef<mlir::Value> loaded = {});
+
+/// The sums of a tile, as [row][register]. They begin as `start`, whose last
+/// row also serves those after it.
 /// `readStep`, if given, has the registers of each step in place of `weights`.
 llvm::SmallVector<Values>
 multiplyTile(KernelBuilder &k, const LayerPlan &plan,
              llvm::ArrayRef<Pointer> rows, Pointer weights,
-             const Reduction &reduction, llvm::ArrayRef<mlir::Value> start,
+             const Reduction &reduction, llvm::ArrayRef<Values> start,
              const Lookahead &lookahead,
              llvm::function_ref<Values(Index)> readStep = nullptr);
 
-/// What each sum of one pixel lacks, since its weights keep their zero point.
-/// It reads whole registers of each run.
-mlir::Value undoKeptZeroPoint(KernelBuilder &k, const Dot &dot, Pointer inputs,
-                              const Reduction &reduction);
+/// What each sum of one pixel lacks, if the dot `needsPixelCorrection`. It
+/// reads whole registers of each run.
+mlir::Value findPixelCorrection(KernelBuilder &k, const Dot &dot,
+                                Pointer inputs, const Reduction &reduction);
 
 /// Stores the sums of a tile, from 0, as [row][channel]. Its rows of inputs lie
 /// `stride` apart.

@@ -69,7 +69,7 @@ Dot chooseDenseDot(const Machine &machine, const Contraction &c) {
   const KernelTuning &tuning = machine.cpu.tuning;
   if (c.constant && (machine.preferSize || dot.storedWeight != dot.weight ||
                      c.pixels() <= tuning.narrowWeightPixels ||
-                     c.outChannels * c.depth() > tuning.wideWeights))
+                     c.weightCount() > tuning.wideWeights))
     dot.keepWeightsNarrow(c.weightZeroPoint);
   return dot;
 }
@@ -85,8 +85,8 @@ Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
           .runUnit = plan.dot.depth,
           .element = plan.dot.storedWeight,
           .offset = plan.dot.storedOffset,
-          .splitsPairs =
-              plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
+          .splitsPairs = plan.dot.hasForm(DotInstruction::Form::PairsInScalars),
+          .schedule = plan.packing.schedule};
 }
 
 const Expr *findPlainLoad(const LayerPlan &plan) {
@@ -165,10 +165,14 @@ raw_ostream &operator<<(raw_ostream &os, const LayerPlan &plan) {
     os << plan.stagedElements << "x" << plan.dot.input;
   if (plan.gatheredElements)
     os << " gathered=" << plan.gatheredElements << "x" << plan.dot.input;
+  if (plan.dot.isCrossed)
+    os << " crossed";
   if (plan.sharesInputs)
     os << " sliding";
   os << " weights=" << packing.size() << "x" << packing.element
      << " depth=" << packing.depth;
+  if (packing.schedule)
+    os << " steps-in-words=" << packing.schedule->group.steps;
   if (packing.winogradSide)
     os << " patch=" << packing.winogradSide;
   if (packing.coding && packing.coding->groups > 1)

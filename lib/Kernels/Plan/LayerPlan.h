@@ -81,6 +81,10 @@ struct ChainPlan {
   int64_t tasks = 1;
 };
 
+/// Sets the `inputLimits` of `layers`, which are last first, before their
+/// rescales are expanded.
+void limitInputs(llvm::MutableArrayRef<Layer> layers);
+
 /// Puts each of `layers`, which are last first, in one chain.
 std::vector<Chain> formChains(const Machine &machine,
                               llvm::MutableArrayRef<Layer> layers);
@@ -99,6 +103,15 @@ std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
 std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
                                           int64_t &tasks);
 
+/// Changes the steps of a direct plan whose dot takes words, where others take
+/// less time. Gives the tile for rows of `pixels`, if those steps decide it.
+std::optional<TileShape> planFewerSteps(const Machine &machine, LayerPlan &plan,
+                                        int64_t pixels);
+
+/// Whether the layer is a matmul, or fully connected, and has so many known
+/// weights that a model of such layers does not fit the near caches.
+bool isLargeMatrix(const Machine &machine, const Contraction &c,
+                   const Dot &dot);
 /// The tile for rows of `pixels`, if the layer's weights decide its width.
 std::optional<TileShape> findFixedTile(const Machine &machine,
                                        const LayerPlan &plan, int64_t pixels);

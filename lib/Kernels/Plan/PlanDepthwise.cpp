@@ -42,6 +42,17 @@ static Dot chooseDepthwiseDot(const Machine &machine, const Contraction &c) {
   return dot;
 }
 
+/// Whether bytes that are summed as floats should stay bytes until they are
+/// loaded: if that saves staging them, or keeps their rows in the nearest
+/// cache.
+static bool paysToConvertAtEachUse(const Machine &machine, const Contraction &c,
+                                   const Dot &dot) {
+  return !c.isFloat && c.inputBits == 8 && c.constant && dot.input.isF32() &&
+         packsBytes(machine) &&
+         (!c.x.isPadded() ||
+          c.y.span() * c.rowSize() * bytesOf(dot.input) > machine.cpu.l1Bytes);
+}
+
 static TileShape chooseDepthwiseTile(const Machine &machine,
                                      const Contraction &c, const Dot &dot) {
   int64_t lanes = dot.lanes;
@@ -68,6 +79,8 @@ static TileShape chooseDepthwiseTile(const Machine &machine,
 LayerPlan planDepthwise(const Machine &machine, Layer &layer, Link link) {
   const Contraction &c = layer.contraction;
   Dot dot = chooseDepthwiseDot(machine, c);
+  if (link == Link::Alone && paysToConvertAtEachUse(machine, c, dot))
+    dot.input = IntegerType::get(machine.context, 8);
   LayerPlan plan{.layer = &layer,
                  .method = Method::Depthwise,
                  .dot = dot,

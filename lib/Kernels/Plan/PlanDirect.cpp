@@ -1,3 +1,4 @@
+#include "lib/Kernels/Isa/Bytes.h"
 #include "lib/Kernels/Isa/TileUnit.h"
 #include "lib/Kernels/Plan/LayerPlan.h"
 
@@ -39,11 +40,13 @@ static void chooseDirectTile(const Machine &machine, LayerPlan &plan,
   int64_t pixels = c.pixels() / plan.images;
   int64_t inLine = plan.flatLoop ? pixels : plan.width;
   bool usesTiles = plan.dot.hasForm(DotInstruction::Form::Tiles);
+  std::optional<TileShape> fixed = planFewerSteps(machine, plan, inLine);
+  if (!fixed)
+    fixed = findFixedTile(machine, plan, inLine);
   auto [inRow, timeInRow] =
       usesTiles ? std::pair(fitTileUnit(plan.dot, inLine), 0.0)
                 : chooseTile(machine, plan.dot, inLine, c.outChannels,
                              machine.cpu.tuning.tileRows);
-  std::optional<TileShape> fixed = findFixedTile(machine, plan, inLine);
   plan.tile = fixed.value_or(inRow);
   if (plan.flatLoop) {
     plan.width = plan.tile.rows;
@@ -64,8 +67,7 @@ static void chooseDirectBands(const Machine &machine, LayerPlan &plan,
                               int64_t rowSize, int64_t tasks) {
   const Contraction &c = plan.contraction();
   const CodegenProfile &cpu = machine.cpu;
-  int64_t weightBytes =
-      c.outChannels * c.depth() * bytesOf(plan.dot.storedWeight);
+  int64_t weightBytes = c.weightCount() * bytesOf(plan.dot.storedWeight);
   plan.areWeightsFar = c.constant && !machine.preferSize &&
                        weightBytes > cpu.l2Bytes / 8 &&
                        c.pixels() > cpu.tuning.narrowWeightPixels;
@@ -102,8 +104,8 @@ static bool paysToShareInputs(const Machine &machine, const LayerPlan &plan) {
   int64_t registers =
       ceilDiv(std::min(plan.tile.columns, c.outChannels), dot.lanes);
   return dot.hasForm(DotInstruction::Form::ByLane) && !machine.preferSize &&
-         !plan.wrapsRows && !plan.gatheredElements && !plan.areWeightsFar &&
-         c.x.dilation == 1 && c.x.stride < c.x.kernel &&
+         !dot.isCrossed && !plan.wrapsRows && !plan.gatheredElements &&
+         !plan.areWeightsFar && c.x.dilation == 1 && c.x.stride < c.x.kernel &&
          c.inChannels % dot.depth == 0 &&
          (plan.tile.rows + c.x.kernel) * registers + 2 <=
              machine.cpu.vectorRegisters;
@@ -121,6 +123,10 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
                  .unrolledDots =
                      machine.preferSize ? 1 : machine.cpu.tuning.unrolledDots};
   plan.inputOffset = chooseInputOffset(plan.dot, c);
+  // The layer before has its bytes unsigned first.
+  if (link == Link::Fed && packsBytes(machine) && !c.isFloat &&
+      c.inputBits == 8 && plan.dot.input.isInteger(16))
+    plan.inputOffset = 128;
 
   // Reading in place must not run past a sum's inputs, which may end the
   // tensor.
@@ -148,7 +154,7 @@ LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
   int64_t rows = ceilDiv(plan.height, plan.bands);
   // A step reads on past a run, and so does a register that sums its inputs.
   int64_t slack =
-      plan.dot.depth * (plan.dot.keptZeroPoint ? plan.dot.lanes : 1);
+      plan.dot.depth * (plan.dot.needsPixelCorrection() ? plan.dot.lanes : 1);
   if (!plan.direct)
     plan.stagedElements = c.y.reach(rows) * rowSize + slack;
   if (gathers)

@@ -11,14 +11,11 @@ static constexpr int64_t kMaxStreams = 4;
 /// A byte from memory takes about as long as this many multiply-adds.
 static constexpr int64_t kWorkPerByte = 4;
 
-/// Whether the layer is a matmul, or fully connected, and has so many known
-/// weights that a model of such layers does not fit the near caches.
-static bool isLargeMatrix(const Machine &machine, const Contraction &c,
-                          const Dot &dot) {
+bool isLargeMatrix(const Machine &machine, const Contraction &c,
+                   const Dot &dot) {
   constexpr int kLeastRegisters = 16;
   return c.constant && !c.isDepthwise && c.y.output == 1 && c.y.isPointwise() &&
-         c.x.isPointwise() &&
-         c.outChannels * c.depth() >= machine.cpu.l2Bytes / 16 &&
+         c.x.isPointwise() && c.weightCount() >= machine.cpu.l2Bytes / 16 &&
          !machine.preferSize && machine.lanes() > 1 &&
          machine.cpu.vectorRegisters >= kLeastRegisters &&
          (!dot.instruction || dot.hasForm(DotInstruction::Form::ByLane));
@@ -42,8 +39,10 @@ std::optional<TileShape> findFixedTile(const Machine &machine,
   Tile preferred = c.isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
   int64_t most = std::min<int64_t>(
       preferred.rows, machine.preferSize ? 2 : machine.cpu.tuning.tileRows);
-  return TileShape{divideEvenly(pixels, most),
-                   roundUp(preferred.columns, unit)};
+  TileShape tile{most, roundUp(preferred.columns, unit)};
+  if (plan.dot.isCrossed)
+    tile = shrinkToFit(machine, plan.dot, tile);
+  return TileShape{divideEvenly(pixels, tile.rows), tile.columns};
 }
 
 void keepWeightsCoded(const Machine &machine, LayerPlan &plan) {
@@ -77,7 +76,8 @@ std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
   if (c.isDepthwise || !isLargeMatrix(machine, c, chooseDenseDot(machine, c)))
     return std::nullopt;
   LayerPlan plan = planDirect(machine, layer, Link::Alone, 1);
-  if (!plan.flatLoop || plan.tile.rows < c.pixels() || plan.gatheredElements)
+  if (!plan.flatLoop || plan.tile.rows < c.pixels() || plan.gatheredElements ||
+      plan.packing.schedule)
     return std::nullopt;
   plan.method = Method::MatrixVector;
   plan.areWeightsFar = true;

@@ -16,7 +16,7 @@ static bool suitsWinograd(const Machine &machine, const Contraction &c,
           machine.cpu.tuning.winogradChannels)
     return false;
   // Transformed weights are f32, and at least 16 for each 9.
-  if (c.coding && c.outChannels * c.depth() > machine.cpu.tuning.wideWeights)
+  if (c.coding && c.weightCount() > machine.cpu.tuning.wideWeights)
     return false;
   // The error of a float output depends on its neighbours' inputs too.
   if (c.isFloat)
@@ -46,27 +46,32 @@ static bool hasRealVectors(const Machine &machine, const Dot &dot) {
 }
 
 /// Patches of more than 4x4 inputs make narrow weights at least five times as
-/// large, which only a small layer can afford.
-static bool hasRoomForPatches(const Machine &machine, const Contraction &c,
+/// large, which only a small layer or a small model can afford.
+static bool hasRoomForPatches(const Machine &machine, const Layer &layer,
                               int64_t side) {
+  const Contraction &c = layer.contraction;
   int64_t bytes = c.y.reach(side) * c.x.reach(side) * c.inChannels *
-                  c.outChannels * (c.isFloat ? 4 : 2);
-  return (c.isFloat && !c.coding) || bytes <= machine.cpu.tuning.wideWeights;
+                  c.outChannels * (c.isFloat ? 4 : 2),
+          room = machine.cpu.tuning.wideWeights;
+  return bytes <= room ||
+         (c.isFloat ? !c.coding : layer.weightsOfBlock <= room);
 }
 
-static bool paysWithStride(const Machine &machine, const Contraction &c,
+static bool paysWithStride(const Machine &machine, const Layer &layer,
                            const Dot &dot) {
-  return hasRealVectors(machine, dot) && hasRoomForPatches(machine, c, 2) &&
+  const Contraction &c = layer.contraction;
+  return hasRealVectors(machine, dot) && hasRoomForPatches(machine, layer, 2) &&
          timeOfPatches(c, 2) <
              timeOfProducts(c, c.taps(), c.y.output * c.x.output);
 }
 
 /// Larger patches take fewer multiplies, but have more weights to fetch and
 /// overlap more at the edges.
-static int64_t choosePatchSide(const Machine &machine, const Contraction &c,
+static int64_t choosePatchSide(const Machine &machine, const Layer &layer,
                                const Dot &dot) {
+  const Contraction &c = layer.contraction;
   // Narrow float weights would grow eightfold or more.
-  if (c.x.stride > 1 || c.coding || !hasRoomForPatches(machine, c, 4) ||
+  if (c.x.stride > 1 || c.coding || !hasRoomForPatches(machine, layer, 4) ||
       (!c.isFloat && !hasRealVectors(machine, dot)))
     return 2;
   // Integers must stay within 16 bits, and their sums within 32.
@@ -81,9 +86,9 @@ std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
   const Contraction &c = layer.contraction;
   Dot dot = chooseDenseDot(machine, c);
   if (!suitsWinograd(machine, c, dot) ||
-      (c.x.stride > 1 && !paysWithStride(machine, c, dot)))
+      (c.x.stride > 1 && !paysWithStride(machine, layer, dot)))
     return std::nullopt;
-  int64_t side = choosePatchSide(machine, c, dot),
+  int64_t side = choosePatchSide(machine, layer, dot),
           positions = c.y.reach(side) * c.x.reach(side);
   LayerPlan plan{.layer = &layer,
                  .method = Method::Winograd,

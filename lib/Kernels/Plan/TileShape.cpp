@@ -27,6 +27,21 @@ static double timeOfStep(const Machine &machine, const Dot &dot, int64_t rows,
          0.5 * widening + kLoopOverhead;
 }
 
+static bool fitsRegisters(const Machine &machine, const Dot &dot,
+                          TileShape tile) {
+  // Beside the sums: one whole side, one register of the other, a product.
+  int64_t registers = tile.columns / dot.lanes,
+          operands = std::min(tile.rows, registers) + 1 + dot.sum.isInteger();
+  return tile.rows * registers + dot.steps() * operands <=
+         machine.cpu.vectorRegisters;
+}
+
+TileShape shrinkToFit(const Machine &machine, const Dot &dot, TileShape tile) {
+  while (tile.rows > 1 && !fitsRegisters(machine, dot, tile))
+    --tile.rows;
+  return tile;
+}
+
 std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
                                         int64_t pixels, int64_t channels,
                                         int64_t maxRows) {
@@ -48,6 +63,8 @@ std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
 
   maxRows = std::min(maxRows, pixels);
   TileShape best{std::min<int64_t>(preferred.rows, maxRows), preferredColumns};
+  if (dot.isCrossed)
+    best = shrinkToFit(machine, dot, best);
   if (machine.preferSize)
     return {{std::min<int64_t>(best.rows, 2), best.columns}, 1};
   for (int64_t columns = unit;
@@ -56,10 +73,7 @@ std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
     int64_t registers = columns / dot.lanes;
     for (int64_t rows = 1; rows <= std::min(maxRows, sums / registers);
          ++rows) {
-      // Beside the sums: one whole side, one register of the other, a product.
-      int64_t needed =
-          rows * registers + std::min(rows, registers) + 1 + !isFloat;
-      if (needed <= machine.cpu.vectorRegisters &&
+      if (fitsRegisters(machine, dot, {rows, columns}) &&
           timeOf({rows, columns}) < timeOf(best))
         best = {rows, columns};
     }

@@ -15,6 +15,9 @@ inline int64_t panelUnit(const Machine &machine, const Dot &dot) {
   return std::max(dot.lanes, machine.leastLanes());
 }
 
+/// `tile` with as many of its rows as leave registers for the dot's operands.
+TileShape shrinkToFit(const Machine &machine, const Dot &dot, TileShape tile);
+
 /// The tile that covers `pixels` by `channels` fastest, and its estimated time
 /// for each pixel. It holds no more sums than the profile's tile.
 std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,

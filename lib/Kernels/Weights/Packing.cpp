@@ -159,6 +159,10 @@ static void packCodedPanel(const Filters &filters, const Packing &packing,
 
 // TiedTables.cpp finds single weights in this layout.
 void pack(const Filters &filters, const Packing &packing, char *bytes) {
+  if (packing.schedule) {
+    llvm::copy(packing.schedule->bytes, bytes);
+    return;
+  }
   auto write = [&](const auto &packed) {
     encodeNumbers(ArrayRef(packed), packing.element, bytes);
     bytes += packed.size() * packing.element.getIntOrFloatBitWidth() / 8;

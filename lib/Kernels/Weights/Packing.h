@@ -27,6 +27,24 @@ struct Panels {
   int64_t channels = 1, width = 1, unit = 1;
 };
 
+/// Steps whose sums are added up in words.
+struct QuadGroup {
+  bool operator==(const QuadGroup &) const = default;
+
+  int64_t steps = 1;
+  /// Whether each word starts from a number of its own, and not from 0. That
+  /// takes an add, but leaves room for heavier weights.
+  bool hasStarts = false;
+};
+
+/// A layer's weights as `scheduleQuads` writes them.
+struct QuadSchedule {
+  bool operator==(const QuadSchedule &) const = default;
+
+  QuadGroup group;
+  std::vector<char> bytes;
+};
+
 /// Filters laid out as [panel][run][step][lane][depth]. With a `coding`, a
 /// panel is a row of groups, each [parameter][lane] and then [step][lane]. Two
 /// neighbouring registers of 4-bit codes share their bytes, the first in the
@@ -36,7 +54,9 @@ struct Packing {
   int64_t paddedRun() const { return roundUp(runLength, runUnit); }
   /// The elements of one channel.
   int64_t filterSize() const { return runs * paddedRun(); }
-  int64_t size() const { return panels.packedChannels() * filterSize(); }
+  int64_t size() const {
+    return schedule ? bytes() : panels.packedChannels() * filterSize();
+  }
   /// Of the weights and parameters of `lanes` channels.
   int64_t bytesOfLanes(int64_t lanes) const {
     return lanes *
@@ -44,7 +64,10 @@ struct Packing {
             (coding ? coding->groups * coding->parameterBits() : 0)) /
            8;
   }
-  int64_t bytes() const { return bytesOfLanes(panels.packedChannels()); }
+  int64_t bytes() const {
+    return schedule ? int64_t(schedule->bytes.size())
+                    : bytesOfLanes(panels.packedChannels());
+  }
   bool operator==(const Packing &) const = default;
 
   Panels panels;
@@ -63,6 +86,8 @@ struct Packing {
   bool runsAreColumns = false;
   /// Set for floats that are stored as narrower codes.
   std::optional<Coding> coding;
+  /// If set, the layout is this one's instead.
+  std::optional<QuadSchedule> schedule;
 };
 
 /// Writes the `packing.bytes()` of `filters`.

@@ -18,10 +18,15 @@ TiedTables::TiedTables(Block &block) : block(block) {
   });
 }
 
+bool TiedTables::hasOneOfSize(int64_t elements) const {
+  return llvm::any_of(
+      reads, [&](const auto &read) { return read.second.size() == elements; });
+}
+
 /// Whether packing only moves the codes, and adds one number to integers.
 static bool keepsCodes(const Filters &filters, const Packing &packing) {
   Type code = filters.formula.codes.constant.getElementType();
-  return packing.runs == 1 &&
+  return packing.runs == 1 && !packing.schedule &&
          (packing.coding || filters.formula.steps.empty()) &&
          (code.isInteger() ? packing.element.isInteger()
                            : packing.element == code);

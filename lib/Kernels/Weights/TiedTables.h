@@ -13,6 +13,7 @@ class TiedTables {
 public:
   explicit TiedTables(mlir::Block &block);
 
+  bool hasOneOfSize(int64_t elements) const;
   /// Has each gather of the codes of `filters` find them in `store`.
   void redirect(const Filters &filters, const Packing &packing,
                 WeightStore &store);

@@ -274,6 +274,18 @@ def rescale_to_bytes(g, x, multiplier, shift, zero, mode, relu):
     return clamp(g, y, zero, 127) if relu else y
 
 
+def power_graph():
+    """Rescales that only shift, of values that their rounding would carry past 32 bits."""
+    g = Graph("powers", np.random.default_rng(0))
+    shift = np.arange(32, 63, 2)
+    steps = np.array([-3, -1, 1, 3])[:, None] << shift - 31
+    ends = np.array([[-(2**31)], [2**31 - 1]]).repeat(len(shift), 1)
+    values = np.concatenate([ends, steps - 1, steps]).clip(-(2**31), 2**31 - 1)
+    x = g.input(values, "i32")
+    g.outputs.append(rescale_to_bytes(g, x, [2**30] * len(shift), shift, 3, "SINGLE", False))
+    return g
+
+
 def rescale_graph(name, seed, shifts, mode, relu):
     """A rescale of the values on both sides of each step of its result."""
     g = Graph(name, np.random.default_rng(seed))
@@ -303,6 +315,8 @@ def staircase_graphs():
             ("conv2d", 8, "SINGLE", False),
             ("conv2d", 1, "DOUBLE", True),
             ("depthwise_conv2d", 8, "DOUBLE", True),
+            ("conv2d", 8, "DOUBLE", False),
+            ("depthwise_conv2d", 8, "DOUBLE", False),
         ]
     ):
         g = Graph(f"stairs{number}", np.random.default_rng(number))
@@ -414,6 +428,7 @@ def arithmetic_graphs():
     """Every form of rescale at its thresholds, adds of all bytes, tables and wide sums."""
     yield from table_graphs()
     yield float_table_graph()
+    yield power_graph()
     for channels, side in ((57, 3), (58, 3), (300, 3), (2100, 1), (3, 23)):
         yield wide_sum_graph(f"wide{channels}", channels, side)
     for number, shifts in enumerate([[26, 29], [31, 32, 33], [32], [35, 41, 47], [52, 58, 62]]):

@@ -1,0 +1,35 @@
+// Weights for a dot that sums each pair of bytes in a word, and so does twice
+// the products of one that takes words. It is exact only if the weights keep
+// each word from overflowing, whatever the inputs are. So they are dealt out to
+// steps that may overlap, and the steps to groups whose words can be added
+// before they are widened.
+
+#ifndef TOSAC_LIB_KERNELS_WEIGHTS_QUADSCHEDULE_H
+#define TOSAC_LIB_KERNELS_WEIGHTS_QUADSCHEDULE_H
+
+#include "lib/Kernels/Weights/Packing.h"
+
+namespace tosac::kernel {
+
+/// The bytes of a schedule start with these numbers for each panel, in 32 bits.
+enum PanelField {
+  GroupCount,
+  /// Where a table starts that has, for each step of each group, the first of
+  /// its four inputs, in 16 bits.
+  InputsStart,
+  /// Where the number starts that each lane's sum lacks, in 32 bits. Then come,
+  /// for each group, any starts of its words, and its weights as
+  /// [step][lane][4].
+  WeightsStart,
+  PanelFields,
+};
+
+/// The fastest schedule of integer filters, for unsigned inputs that are at
+/// most `limits`, if there are any. Nothing if a panel would reach `deadline`.
+std::optional<QuadSchedule> scheduleQuads(
+    const Filters &filters, std::vector<uint8_t> limits, const Panels &panels,
+    llvm::function_ref<double(QuadGroup)> timeOfGroup, double deadline);
+
+} // namespace tosac::kernel
+
+#endif // TOSAC_LIB_KERNELS_WEIGHTS_QUADSCHEDULE_H
