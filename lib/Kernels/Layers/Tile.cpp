@@ -19,6 +19,13 @@ void forEachPanel(VectorBuilder &e, const Panels &panels,
     body({panels.restStart(), panels.wholePanels() * width, rest});
 }
 
+void forEachInTile(int64_t rows, int64_t registers,
+                   function_ref<void(int64_t, int64_t)> body) {
+  for (int64_t i = 0; i < rows * registers; ++i)
+    rows >= registers ? body(i / registers, i % registers)
+                      : body(i % rows, i / rows);
+}
+
 Band bandOf(Index unit, int64_t images, int64_t bands, int64_t height) {
   Index image = images == 1 ? 0 : unit / bands,
         number = images == 1 ? unit : unit % bands;
@@ -55,16 +62,12 @@ struct TileLoops {
 void multiplyStep(KernelBuilder &k, const Dot &dot, ArrayRef<Pointer> rows,
                   Index offset, Pointer weights, int64_t alignment,
                   Values &sums, ArrayRef<Value> loaded) {
-  // Each operand is loaded just before its first use, and the shorter side is
-  // the one that stays in registers.
   int64_t height = rows.size() / dot.rows, registers = sums.size() / height,
           size = dot.lanes * dot.depth;
   SmallVector<Values> inputs(height), filters(registers);
   for (auto [filter, value] : llvm::zip(filters, loaded))
     filter = {value};
-  for (int64_t i = 0; i < height * registers; ++i) {
-    int64_t row = height >= registers ? i / registers : i % height;
-    int64_t column = height >= registers ? i % registers : i / height;
+  forEachInTile(height, registers, [&](int64_t row, int64_t column) {
     for (int64_t next = filters[column].size(); next < dot.steps(); ++next)
       filters[column].push_back(
           dot.loadWeights(k, weights + (next * registers + column) * size));
@@ -78,7 +81,7 @@ void multiplyStep(KernelBuilder &k, const Dot &dot, ArrayRef<Pointer> rows,
           alignment));
     Value &sum = sums[row * registers + column];
     sum = dot.applySteps(k, sum, inputs[row], filters[column]);
-  }
+  });
 }
 
 /// The same step of each tap in a run, input by input.

@@ -22,6 +22,11 @@ struct Panel {
 void forEachPanel(VectorBuilder &e, const Panels &panels,
                   llvm::function_ref<void(const Panel &)> body);
 
+/// Calls `body` on the row and register of each sum. If each operand is loaded
+/// at its first use, only the shorter side then stays in registers.
+void forEachInTile(int64_t rows, int64_t registers,
+                   llvm::function_ref<void(int64_t, int64_t)> body);
+
 /// Some rows of one image.
 struct Band {
   Index image, number, firstRow, rows;

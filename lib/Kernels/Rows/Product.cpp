@@ -98,16 +98,18 @@ SmallVector<Values> ProductEmitter::multiplyInPlace(ArrayRef<Index> indices,
   size_t registers = ceilDiv(panel.lanes.valid, dot.lanes);
   Values zeros(rows.size() * registers, k.number(dot.sumsType(), 0));
   Values all = k.loop(0, depth, zeros, [&](Index step, ValueRange carried) {
-    Values matrix, next;
-    for (int64_t first = 0; first < panel.lanes.valid; first += dot.lanes)
-      matrix.push_back(readMatrix(
-          indices, step, panel.first + first, group.columnLoop(),
-          {dot.lanes, std::min(dot.lanes, panel.lanes.valid - first)}));
-    for (Pointer row : rows) {
-      Value factor = k.broadcast(k.load(row + step), dot.lanes);
-      for (Value part : matrix)
-        next.push_back(k.multiplyAdd(factor, part, carried[next.size()]));
-    }
+    Values next(carried), spread(rows.size()), parts(registers);
+    forEachInTile(rows.size(), registers, [&](int64_t row, int64_t column) {
+      int64_t first = column * dot.lanes;
+      if (!parts[column])
+        parts[column] = readMatrix(
+            indices, step, panel.first + first, group.columnLoop(),
+            {dot.lanes, std::min(dot.lanes, panel.lanes.valid - first)});
+      if (!spread[row])
+        spread[row] = k.broadcast(k.load(rows[row] + step), dot.lanes);
+      Value &sum = next[row * registers + column];
+      sum = k.multiplyAdd(spread[row], parts[column], sum);
+    });
     return next;
   });
   SmallVector<Values> byRow;
