@@ -2,6 +2,7 @@
 
 #include "driver/Console.h"
 #include "driver/Trials.h"
+#include "lib/Offload/Contract.h"
 #include "lib/Support/Json.h"
 #include "pipelines/Dump.h"
 
@@ -272,6 +273,10 @@ LogicalResult Compilation::checkResumption() const {
     return refuse(request.model +
                   ": this dump is past 'lower', too late for --vela or "
                   "--driver; resume from an earlier one");
+  if (request.runnable && marks::driverAlignment.get(module))
+    return refuse(request.model +
+                  ": this dump calls its unit's driver, so it cannot run "
+                  "alone; resume from a dump made before 'lower'");
 
   auto warnIfLate = [&](bool isGiven, StringRef flag, Stage user) {
     if (isGiven && hasRun(user))

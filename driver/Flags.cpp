@@ -168,7 +168,7 @@ Examples:
   tosa-compile model.mlir --compare=npu-x,gemm-x,host
 
 Also: --help, --version.
-Exit status: 0 done, 1 refused, 2 --expect did not match.
+Exit status: 0 done, 1 refused, 2 --expect or --driver found a difference.
 )";
 
 std::string tosac::getHelp() {
