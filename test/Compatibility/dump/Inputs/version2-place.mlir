@@ -1,0 +1,25 @@
+#loc1 = loc("conv.mlir":5:8)
+#loc3 = loc("conv.mlir":1:17)
+module attributes {tosac.decisions = #tosac.decisions<entries = [#tosac.decision<at = #loc1, rewrite = "conv1x1-to-matmul", op_dialect = "tosa", op = "conv2d", policy = "always", outcome = "fired", reasons = [#tosac.reason<message = "the policy is always", value = "always", pointer = "/rewrites/conv1x1-to-matmul">]>, #tosac.decision<at = #loc1, rewrite = "matmul-to-conv1x1", op_dialect = "tosa", op = "matmul", policy = "never", outcome = "kept", reasons = [#tosac.reason<message = "the policy is never", value = "never", pointer = "/rewrites/matmul-to-conv1x1">]>]>, tosac.dump = {config = "default", stage = "place", version = 2 : i64}, tosac.profile = #tosac.profile<{fallback = {clock_hz = 1500000000 : i64, codegen = {abi = "lp64d", cpu = "generic-rv64", dot = "portable", features = ["+m", "+a", "+f", "+d", "+c"], l1_bytes = 32768 : i64, l2_bytes = 262144 : i64, tiles = {f32 = [4, 4], i8 = [4, 4]}, triple = "riscv64-unknown-linux-gnu", vector_bits = 128 : i64, vector_registers = 8 : i64}, cpu_rates = {elements_per_cycle = 2.500000e-01 : f64, float_macs_per_cycle = 5.000000e-01 : f64, input_block = 4 : i64, macs_per_cycle = 2.700000e-01 : f64, op_cycles = 50 : i64}, description = "64-bit RISC-V Linux (RV64GC), without the vector extension", name = "riscv64", schema = 1 : i64}, name = "sample", rewrites = {"conv1x1-to-matmul" = "always"}, schema = 1 : i64, units = [{name = "engine", ops = {matmul = {call = "multiply"}}}]}>} {
+  func.func @main(%arg0: tensor<1x2x2x2xi8> loc("conv.mlir":1:17)) -> tensor<1x2x2x2xi32> {
+    %0 = tosa.const_shape  {values = dense<[1, 4, 2]> : tensor<3xindex>} : () -> !tosa.shape<3> loc(#loc1)
+    %1 = "tosa.const"() <{values = dense<[[[10, 20]]]> : tensor<1x1x2xi32>}> : () -> tensor<1x1x2xi32> loc(#loc1)
+    %2 = tosa.const_shape  {values = dense<[1, 2, 2, 2]> : tensor<4xindex>} : () -> !tosa.shape<4> loc(#loc1)
+    %3 = tosa.reshape %arg0, %0 : (tensor<1x2x2x2xi8>, !tosa.shape<3>) -> tensor<1x4x2xi8> loc(#loc1)
+    %4 = call @region0(%3) : (tensor<1x4x2xi8>) -> tensor<1x4x2xi32> loc(#loc1)
+    %5 = tosa.add %4, %1 : (tensor<1x4x2xi32>, tensor<1x1x2xi32>) -> tensor<1x4x2xi32> loc(#loc1)
+    %6 = tosa.reshape %5, %2 : (tensor<1x4x2xi32>, !tosa.shape<4>) -> tensor<1x2x2x2xi32> loc(#loc1)
+    return %6 : tensor<1x2x2x2xi32> loc(#loc4)
+  } loc(#loc2)
+  func.func private @region0(%arg0: tensor<1x4x2xi8> loc("conv.mlir":5:8)) -> tensor<1x4x2xi32> attributes {tosac.unit = "engine"} {
+    %0 = "tosa.const"() <{values = dense<[[[1, 3], [2, -4]]]> : tensor<1x2x2xi8>}> : () -> tensor<1x2x2xi8> loc(#loc1)
+    %1 = "tosa.const"() <{values = dense<0> : tensor<1xi8>}> : () -> tensor<1xi8> loc(#loc5)
+    %2 = tosa.matmul %arg0, %0, %1, %1 : (tensor<1x4x2xi8>, tensor<1x2x2xi8>, tensor<1xi8>, tensor<1xi8>) -> tensor<1x4x2xi32> loc(#loc1)
+    return %2 : tensor<1x4x2xi32> loc(#loc1)
+  } loc(#loc1)
+} loc(#loc)
+#loc = loc("conv.mlir":0:0)
+#loc2 = loc("conv.mlir":1:1)
+#loc4 = loc("conv.mlir":6:3)
+#loc5 = loc("conv.mlir":4:9)
+
