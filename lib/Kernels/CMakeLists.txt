@@ -53,6 +53,7 @@ tosac_add_library(Kernels
     Plan/PlanSteps.cpp
     Plan/PlanWeights.cpp
     Plan/PlanWinograd.cpp
+    Plan/Surroundings.cpp
     Plan/TileShape.cpp
     Rows/FindRowGroups.cpp
     Rows/Product.cpp

@@ -232,15 +232,7 @@ void KernelGenerator::run(Block &block) {
   Fuser fuser(block);
   std::vector<Layer> layers = fuser.formLayers(std::move(contractions));
   TiedTables tables(block);
-  int64_t weights = 0;
-  for (const Layer &layer : layers)
-    weights += layer.contraction.weightCount();
-  for (Layer &layer : layers) {
-    layer.mayShareWeights =
-        tables.hasOneOfSize(layer.contraction.weightCount());
-    layer.weightsOfBlock = weights;
-  }
-  limitInputs(layers);
+  surveyLayers(layers, tables);
   DenseMap<Operation *, ChainPlan> chainsByRoot;
   for (const Chain &chain : formChains(machine, layers))
     chainsByRoot[chain.back()->root()] = prepareChain(chain, tables);

@@ -284,8 +284,8 @@ Value ExprEmitter::narrow(const Expr *node, Type element,
     for (ExprEmitter &other : others)
       all.push_back(other.emitScaledBits(*source));
     Value packed = packLowWords(k, k.concatenate(all), element);
-    return limit(k.add(packed, k.integer(packed.getType(), byte.min)), byte,
-                 node->range);
+    return limit(k.add(packed, k.integer(packed.getType(), -kScaledOffset)),
+                 byte, node->range);
   }
   Value wide = emitAll(source, source->type);
   Value saturated = bits == 8 ? packBytes(k, wide) : nullptr;

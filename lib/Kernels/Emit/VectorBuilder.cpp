@@ -279,8 +279,7 @@ Pointer VectorBuilder::pin(Pointer pointer) {
 }
 
 void VectorBuilder::prefetch(Pointer pointer) {
-  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0,
-                         /*hint=*/3,
+  LLVM::Prefetch::create(*this, address(pointer), /*rw=*/0, /*hint=*/3,
                          /*cache=*/1);
 }
 

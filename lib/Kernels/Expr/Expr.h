@@ -43,7 +43,8 @@ inline constexpr int32_t kWholeFloatBits = 0x4b400000;
 /// What a FloatScale's last step gives for a result of 0. The low word of its
 /// bits is then a byte's result as unsigned, and the high word is negative, so
 /// that one unsigned pack clamps the first and clears the second.
-inline constexpr float kScaledZero = -(kWholeFloats + 128);
+inline constexpr int kScaledOffset = 128;
+inline constexpr float kScaledZero = -(kWholeFloats + kScaledOffset);
 inline constexpr int32_t kScaledZeroBits = std::bit_cast<int32_t>(kScaledZero);
 
 /// Memory that a kernel reads: a tensor, or integers known at compile time.

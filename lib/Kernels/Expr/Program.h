@@ -65,8 +65,8 @@ void optimize(Program &program);
 
 /// Replaces each rescale of a layer's sums to bytes by fused multiply-adds of
 /// floats, where those are proven to give the same. Call it before `optimize`.
-/// `areSumsFloats` says that the layer would have no integer to convert.
-void scaleInFloats(Program &program, bool areSumsFloats);
+/// `maySumFloats` says that the layer may have no integer to convert.
+void scaleInFloats(Program &program, bool maySumFloats);
 
 } // namespace tosac::kernel
 

@@ -229,7 +229,7 @@ static const Expr *buildFloatScale(ExprGraph &graph, const Expr *value,
 }
 
 static const Expr *fitFloatScale(ExprGraph &graph, const Expr *clamp,
-                                 bool areSumsFloats) {
+                                 bool maySumFloats) {
   std::optional<ClampedScale> rescale = matchClampedScale(clamp);
   if (!rescale || clamp->range.count() > 256)
     return clamp;
@@ -240,7 +240,7 @@ static const Expr *fitFloatScale(ExprGraph &graph, const Expr *clamp,
     return clamp;
   for (LineForm form : {LineForm::OnBits, LineForm::OneStep, LineForm::TwoSteps,
                         LineForm::TwoSides}) {
-    if (form == LineForm::OnBits && areSumsFloats)
+    if (form == LineForm::OnBits && maySumFloats)
       continue;
     std::vector<ChannelLines> lines;
     for (size_t channel = 0; channel < layout->size; ++channel) {
@@ -258,9 +258,9 @@ static const Expr *fitFloatScale(ExprGraph &graph, const Expr *clamp,
   return clamp;
 }
 
-void scaleInFloats(Program &program, bool areSumsFloats) {
+void scaleInFloats(Program &program, bool maySumFloats) {
   program.rewrite([&](const Expr *node) {
-    return fitFloatScale(program.graph, node, areSumsFloats);
+    return fitFloatScale(program.graph, node, maySumFloats);
   });
 }
 

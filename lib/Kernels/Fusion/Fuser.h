@@ -31,19 +31,24 @@ struct Group {
 
 /// A contraction with the ops that feed it and those that finish its sums.
 struct Layer {
+  /// What the rest of its block tells its plan.
+  struct Surroundings {
+    /// Whether another layer or a gather may want the same packed weights.
+    bool mayShareWeights = false;
+    /// Of all its layers.
+    int64_t weightsOfBlock = 0;
+    /// If known, the greatest input of each channel of a pointwise layer, as an
+    /// unsigned byte.
+    std::vector<uint8_t> inputLimits;
+  };
+
   mlir::Operation *root() const { return epilogue->ops.front(); }
 
   Contraction contraction;
   /// Computes the input at each point of the loops `InputLoop`.
   std::unique_ptr<Group> prologue;
   std::unique_ptr<Group> epilogue;
-  /// Whether a gather may have to find single weights in the packed ones.
-  bool mayShareWeights = false;
-  /// The weights of all layers in its block.
-  int64_t weightsOfBlock = 0;
-  /// If known, the greatest input of each channel of a pointwise layer, as an
-  /// unsigned byte.
-  std::vector<uint8_t> inputLimits;
+  Surroundings surroundings;
 };
 
 /// Forms the groups of one block.

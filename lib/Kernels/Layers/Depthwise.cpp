@@ -212,10 +212,7 @@ void Depthwise::emitTile(Index pixel, const Panel &panel,
     for (auto [index, sum] : llvm::enumerate(sums))
       sum = k.add(k.bitcast(sum, k.getI32Type()), start[index % registers]);
   }
-  SmallVector<Values> byPixel;
-  for (int64_t i = 0; i < tile.rows; ++i)
-    byPixel.emplace_back(ArrayRef(sums).slice(i * registers, registers));
-  epilogue.finish(pixel, panel, byPixel);
+  epilogue.finish(pixel, panel, splitIntoRows(sums, tile.rows));
 }
 
 std::unique_ptr<RowEmitter>

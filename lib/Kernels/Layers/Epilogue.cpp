@@ -149,6 +149,7 @@ void Epilogue::finishPixels(Index firstPixel, const Panel &panel,
                                                     k.machine.lanes() == 1
                                                 ? k.machine.leastLanes()
                                                 : 16);
+  // A panel of one register narrows together with those of its neighbours.
   if (panel.lanes.count == lanes)
     widest = lanes;
   const Program::Output &output = program.outputs.front();

@@ -157,12 +157,9 @@ void MatrixVector::emitPanels(ArrayRef<Panel> panels) {
       });
   ArrayRef<Value> left = sums;
   for (const Panel &panel : panels) {
-    SmallVector<Values> rows;
-    for (int64_t row = 0; row < tile.rows; ++row) {
-      rows.emplace_back(left.take_front(panel.lanes.count / dot.lanes));
-      left = left.drop_front(rows.back().size());
-    }
-    epilogue.finish(0, panel, rows);
+    int64_t count = tile.rows * panel.lanes.count / dot.lanes;
+    epilogue.finish(0, panel, splitIntoRows(left.take_front(count), tile.rows));
+    left = left.drop_front(count);
   }
 }
 

@@ -1,7 +1,5 @@
 #include "lib/Kernels/Layers/ScheduledPanel.h"
 
-#include "lib/Kernels/Weights/QuadSchedule.h"
-
 using namespace mlir;
 
 namespace tosac::kernel {
@@ -62,10 +60,7 @@ SmallVector<Values> ScheduledPanel::multiply(ArrayRef<Pointer> rows,
       words = widening.apply(k, sum, words, ones);
     return parts;
   });
-  SmallVector<Values> byRow;
-  for (size_t row = 0; row < rows.size(); ++row)
-    byRow.emplace_back(ArrayRef(sums).slice(row * registers, registers));
-  return byRow;
+  return splitIntoRows(sums, rows.size());
 }
 
 } // namespace tosac::kernel

@@ -26,6 +26,13 @@ void forEachInTile(int64_t rows, int64_t registers,
                       : body(i % rows, i / rows);
 }
 
+SmallVector<Values> splitIntoRows(ArrayRef<Value> sums, int64_t rows) {
+  size_t registers = sums.size() / rows;
+  return llvm::map_to_vector(llvm::seq(rows), [&](int64_t row) {
+    return Values(sums.slice(row * registers, registers));
+  });
+}
+
 Band bandOf(Index unit, int64_t images, int64_t bands, int64_t height) {
   Index image = images == 1 ? 0 : unit / bands,
         number = images == 1 ? unit : unit % bands;

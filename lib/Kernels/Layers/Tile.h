@@ -27,6 +27,10 @@ void forEachPanel(VectorBuilder &e, const Panels &panels,
 void forEachInTile(int64_t rows, int64_t registers,
                    llvm::function_ref<void(int64_t, int64_t)> body);
 
+/// `sums` as [row][register].
+llvm::SmallVector<Values> splitIntoRows(llvm::ArrayRef<mlir::Value> sums,
+                                        int64_t rows);
+
 /// Some rows of one image.
 struct Band {
   Index image, number, firstRow, rows;

@@ -10,8 +10,7 @@ using namespace mlir;
 
 namespace tosac::kernel {
 
-/// Whether `consumer` alone reads `producer`'s result, pixel for pixel.
-static bool canPassRows(const Layer &producer, const Layer &consumer) {
+bool canPassRows(const Layer &producer, const Layer &consumer) {
   const Contraction &from = producer.contraction, &to = consumer.contraction;
   Value between = producer.root()->getResult(0);
   const Expr *read = consumer.prologue->program.outputs.front().value;
@@ -23,43 +22,6 @@ static bool canPassRows(const Layer &producer, const Layer &consumer) {
              producer.epilogue->sumForm &&
          to.inputExtents() == shape && read->kind == Kind::Load &&
          read->form == Form::rowMajor(shape);
-}
-
-/// The greatest result of each channel, as an unsigned byte, if it is a rescale
-/// of the layer's sums.
-static std::vector<uint8_t> findResultLimits(const Layer &layer) {
-  const Expr *result = layer.epilogue->program.outputs.front().value;
-  std::optional<ClampedScale> rescale = matchClampedScale(result);
-  if (!rescale || !result->range.fits(8))
-    return {};
-  const Expr *scale = rescale->scale, *sum = scale->operands[0];
-  std::optional<KnownLayout> layout = findScaleLayout(scale);
-  const Form &channels = layer.epilogue->channelForm;
-  if (!layout || (layout->size > 1 && layout->form != channels) ||
-      sum->form != channels)
-    return {};
-  std::vector<uint8_t> limits;
-  for (auto [channel, range] : llvm::enumerate(sum->channelRanges)) {
-    Wide most = applyScale(range.max, scale->operands[1]->knownAt(channel),
-                           scale->operands[2]->knownAt(channel), scale->value);
-    limits.push_back(
-        uint8_t(std::clamp<Wide>(most + rescale->zeroPoint, result->range.min,
-                                 result->range.max) -
-                INT8_MIN));
-  }
-  return limits;
-}
-
-void limitInputs(MutableArrayRef<Layer> layers) {
-  DenseMap<Operation *, const Layer *> byRoot;
-  for (Layer &layer : llvm::reverse(layers)) {
-    const Contraction &c = layer.contraction;
-    const Layer *producer = byRoot.lookup(c.input.getDefiningOp());
-    if (producer && c.y.isPointwise() && c.x.isPointwise() &&
-        canPassRows(*producer, layer))
-      layer.inputLimits = findResultLimits(*producer);
-    byRoot[layer.root()] = &layer;
-  }
 }
 
 /// Whether passing rows is faster: into a depthwise layer from a dense one, or

@@ -85,8 +85,8 @@ Packing choosePacking(const LayerPlan &plan, int64_t unit, int64_t runs,
           .runUnit = plan.dot.depth,
           .element = plan.dot.storedWeight,
           .offset = plan.dot.storedOffset,
-          .splitsPairs = plan.dot.hasForm(DotInstruction::Form::PairsInScalars),
-          .schedule = plan.packing.schedule};
+          .splitsPairs =
+              plan.dot.hasForm(DotInstruction::Form::PairsInScalars)};
 }
 
 const Expr *findPlainLoad(const LayerPlan &plan) {

@@ -8,6 +8,7 @@
 #include "lib/Kernels/Isa/Dot.h"
 #include "lib/Kernels/Plan/TileShape.h"
 #include "lib/Kernels/Weights/Packing.h"
+#include "lib/Kernels/Weights/TiedTables.h"
 
 namespace tosac::kernel {
 
@@ -81,9 +82,13 @@ struct ChainPlan {
   int64_t tasks = 1;
 };
 
-/// Sets the `inputLimits` of `layers`, which are last first, before their
-/// rescales are expanded.
-void limitInputs(llvm::MutableArrayRef<Layer> layers);
+/// Sets the `surroundings` of a block's layers. It reads their rescales, so it
+/// must run before those are expanded.
+void surveyLayers(llvm::MutableArrayRef<Layer> layers,
+                  const TiedTables &tables);
+
+/// Whether `consumer` alone reads `producer`'s result, pixel for pixel.
+bool canPassRows(const Layer &producer, const Layer &consumer);
 
 /// Puts each of `layers`, which are last first, in one chain.
 std::vector<Chain> formChains(const Machine &machine,
@@ -99,14 +104,22 @@ std::optional<LayerPlan> planWinograd(const Machine &machine, Layer &layer,
                                       int64_t tasks);
 
 /// Nothing unless the layer has so few pixels, and so many weights, that its
-/// time is that of reading them. `tasks` then becomes what that is worth.
+/// time is that of reading them. `tasks` then becomes what that is worth. The
+/// plan stays direct if its steps need that.
 std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
                                           int64_t &tasks);
 
-/// Changes the steps of a direct plan whose dot takes words, where others take
-/// less time. Gives the tile for rows of `pixels`, if those steps decide it.
-std::optional<TileShape> planFewerSteps(const Machine &machine, LayerPlan &plan,
-                                        int64_t pixels);
+/// How the direct method multiplies.
+struct Steps {
+  Dot dot;
+  /// Set if the steps decide the tile, which may then have fewer rows.
+  std::optional<TileShape> tile;
+  std::optional<QuadSchedule> schedule;
+  int64_t mostColumns = INT64_MAX;
+};
+
+/// `chooseDenseDot`, or steps that take less time than its own.
+Steps chooseSteps(const Machine &machine, const Layer &layer);
 
 /// Whether the layer is a matmul, or fully connected, and has so many known
 /// weights that a model of such layers does not fit the near caches.

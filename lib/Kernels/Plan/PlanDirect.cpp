@@ -26,8 +26,8 @@ static TileShape fitTileUnit(Dot &dot, int64_t pixels) {
   return {blocks * dot.rows, 2 * TileUnit::kColumns};
 }
 
-static void chooseDirectTile(const Machine &machine, LayerPlan &plan,
-                             Link link) {
+static void chooseDirectTile(const Machine &machine, LayerPlan &plan, Link link,
+                             const Steps &steps) {
   const Contraction &c = plan.contraction();
   const Program &input = plan.layer->prologue->program;
   if (link == Link::Alone && c.y.isPointwise() && c.x.isPointwise()) {
@@ -40,13 +40,14 @@ static void chooseDirectTile(const Machine &machine, LayerPlan &plan,
   int64_t pixels = c.pixels() / plan.images;
   int64_t inLine = plan.flatLoop ? pixels : plan.width;
   bool usesTiles = plan.dot.hasForm(DotInstruction::Form::Tiles);
-  std::optional<TileShape> fixed = planFewerSteps(machine, plan, inLine);
-  if (!fixed)
-    fixed = findFixedTile(machine, plan, inLine);
+  std::optional<TileShape> fixed =
+      steps.tile ? TileShape{divideEvenly(inLine, steps.tile->rows),
+                             steps.tile->columns}
+                 : findFixedTile(machine, plan, inLine);
   auto [inRow, timeInRow] =
       usesTiles ? std::pair(fitTileUnit(plan.dot, inLine), 0.0)
                 : chooseTile(machine, plan.dot, inLine, c.outChannels,
-                             machine.cpu.tuning.tileRows);
+                             machine.cpu.tuning.tileRows, steps.mostColumns);
   plan.tile = fixed.value_or(inRow);
   if (plan.flatLoop) {
     plan.width = plan.tile.rows;
@@ -55,7 +56,7 @@ static void chooseDirectTile(const Machine &machine, LayerPlan &plan,
     constexpr double kWrappingCost = 1.04;
     auto [wrapping, timeWrapping] =
         chooseTile(machine, plan.dot, pixels, c.outChannels,
-                   machine.cpu.tuning.wrappingRows);
+                   machine.cpu.tuning.wrappingRows, steps.mostColumns);
     plan.wrapsRows = timeWrapping * kWrappingCost < timeInRow;
     plan.tile = plan.wrapsRows ? wrapping : inRow;
   }
@@ -114,37 +115,40 @@ static bool paysToShareInputs(const Machine &machine, const LayerPlan &plan) {
 LayerPlan planDirect(const Machine &machine, Layer &layer, Link link,
                      int64_t tasks) {
   const Contraction &c = layer.contraction;
+  Steps steps = chooseSteps(machine, layer);
   LayerPlan plan{.layer = &layer,
                  .method = Method::Direct,
-                 .dot = chooseDenseDot(machine, c),
+                 .dot = steps.dot,
                  .images = c.batch,
                  .height = c.y.output,
                  .width = c.x.output,
                  .unrolledDots =
                      machine.preferSize ? 1 : machine.cpu.tuning.unrolledDots};
-  plan.inputOffset = chooseInputOffset(plan.dot, c);
-  // The layer before has its bytes unsigned first.
-  if (link == Link::Fed && packsBytes(machine) && !c.isFloat &&
-      c.inputBits == 8 && plan.dot.input.isInteger(16))
-    plan.inputOffset = 128;
+  // The layer before packs its results into words with this added, and then
+  // need not take it off.
+  bool takesPackedWords = link == Link::Fed && packsBytes(machine) &&
+                          c.inputBits == 8 && plan.dot.input.isInteger(16);
+  plan.inputOffset =
+      takesPackedWords ? kScaledOffset : chooseInputOffset(plan.dot, c);
 
   // Reading in place must not run past a sum's inputs, which may end the
   // tensor.
   int64_t runLength = c.runLength();
   bool usesTiles = plan.dot.hasForm(DotInstruction::Form::Tiles);
   const Expr *load = link == Link::Fed ? nullptr : findPlainLoad(plan);
-  if (load && !plan.dot.keptZeroPoint && !c.y.isPadded() && !c.x.isPadded() &&
-      runLength % plan.dot.depth == 0 &&
+  if (load && !plan.dot.needsPixelCorrection() && !c.y.isPadded() &&
+      !c.x.isPadded() && runLength % plan.dot.depth == 0 &&
       (runLength == c.inChannels || load->form.strides[Column] == c.inChannels))
     plan.direct = load;
 
-  chooseDirectTile(machine, plan, link);
+  chooseDirectTile(machine, plan, link, steps);
   bool gathers = !usesTiles && paysToGather(c, plan.dot);
   if (gathers)
     runLength = c.depth();
   plan.packing = choosePacking(
       plan, usesTiles ? TileUnit::kColumns : panelUnit(machine, plan.dot),
       c.depth() / runLength, runLength);
+  plan.packing.schedule = std::move(steps.schedule);
   int64_t rowSize = plan.flatLoop ? plan.width * c.inChannels : c.rowSize(),
           gatheredRow = gathers ? plan.width * plan.packing.filterSize() : 0;
   if (link == Link::Alone)

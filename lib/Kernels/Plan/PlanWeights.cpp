@@ -73,11 +73,13 @@ static int64_t countStreams(const Machine &machine, const LayerPlan &plan) {
 std::optional<LayerPlan> planMatrixVector(const Machine &machine, Layer &layer,
                                           int64_t &tasks) {
   const Contraction &c = layer.contraction;
-  if (c.isDepthwise || !isLargeMatrix(machine, c, chooseDenseDot(machine, c)))
+  if (c.isDepthwise || c.pixels() > machine.cpu.tuning.tileRows ||
+      !isLargeMatrix(machine, c, chooseDenseDot(machine, c)))
     return std::nullopt;
   LayerPlan plan = planDirect(machine, layer, Link::Alone, 1);
-  if (!plan.flatLoop || plan.tile.rows < c.pixels() || plan.gatheredElements ||
-      plan.packing.schedule)
+  if (plan.packing.schedule || plan.dot.isCrossed)
+    return plan;
+  if (!plan.flatLoop || plan.tile.rows < c.pixels() || plan.gatheredElements)
     return std::nullopt;
   plan.method = Method::MatrixVector;
   plan.areWeightsFar = true;

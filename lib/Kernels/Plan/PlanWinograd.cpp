@@ -54,7 +54,7 @@ static bool hasRoomForPatches(const Machine &machine, const Layer &layer,
                   c.outChannels * (c.isFloat ? 4 : 2),
           room = machine.cpu.tuning.wideWeights;
   return bytes <= room ||
-         (c.isFloat ? !c.coding : layer.weightsOfBlock <= room);
+         (c.isFloat ? !c.coding : layer.surroundings.weightsOfBlock <= room);
 }
 
 static bool paysWithStride(const Machine &machine, const Layer &layer,

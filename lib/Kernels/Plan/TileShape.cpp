@@ -44,7 +44,7 @@ TileShape shrinkToFit(const Machine &machine, const Dot &dot, TileShape tile) {
 
 std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
                                         int64_t pixels, int64_t channels,
-                                        int64_t maxRows) {
+                                        int64_t maxRows, int64_t maxColumns) {
   constexpr int64_t kMaxRegisters = 8;
   bool isFloat = isa<FloatType>(dot.sum);
   Tile preferred = isFloat ? machine.cpu.f32Tile : machine.cpu.i8Tile;
@@ -68,7 +68,8 @@ std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
   if (machine.preferSize)
     return {{std::min<int64_t>(best.rows, 2), best.columns}, 1};
   for (int64_t columns = unit;
-       columns <= std::min(roundUp(channels, unit), kMaxRegisters * dot.lanes);
+       columns <= std::min({roundUp(channels, unit), kMaxRegisters * dot.lanes,
+                            maxColumns});
        columns += unit) {
     int64_t registers = columns / dot.lanes;
     for (int64_t rows = 1; rows <= std::min(maxRows, sums / registers);

@@ -22,7 +22,8 @@ TileShape shrinkToFit(const Machine &machine, const Dot &dot, TileShape tile);
 /// for each pixel. It holds no more sums than the profile's tile.
 std::pair<TileShape, double> chooseTile(const Machine &machine, const Dot &dot,
                                         int64_t pixels, int64_t channels,
-                                        int64_t maxRows);
+                                        int64_t maxRows,
+                                        int64_t maxColumns = INT64_MAX);
 
 } // namespace tosac::kernel
 

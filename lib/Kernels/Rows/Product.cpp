@@ -112,10 +112,7 @@ SmallVector<Values> ProductEmitter::multiplyInPlace(ArrayRef<Index> indices,
     });
     return next;
   });
-  SmallVector<Values> byRow;
-  for (size_t row = 0; row < rows.size(); ++row)
-    byRow.emplace_back(ArrayRef(all).slice(row * registers, registers));
-  return byRow;
+  return splitIntoRows(all, rows.size());
 }
 
 void ProductEmitter::multiplyPanels(ArrayRef<Index> indices) {

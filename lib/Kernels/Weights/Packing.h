@@ -4,6 +4,7 @@
 #define TOSAC_LIB_KERNELS_WEIGHTS_PACKING_H
 
 #include "lib/Kernels/Weights/Coding.h"
+#include "lib/Kernels/Weights/QuadSchedule.h"
 
 namespace tosac::kernel {
 
@@ -25,24 +26,6 @@ struct Panels {
   bool operator==(const Panels &) const = default;
 
   int64_t channels = 1, width = 1, unit = 1;
-};
-
-/// Steps whose sums are added up in words.
-struct QuadGroup {
-  bool operator==(const QuadGroup &) const = default;
-
-  int64_t steps = 1;
-  /// Whether each word starts from a number of its own, and not from 0. That
-  /// takes an add, but leaves room for heavier weights.
-  bool hasStarts = false;
-};
-
-/// A layer's weights as `scheduleQuads` writes them.
-struct QuadSchedule {
-  bool operator==(const QuadSchedule &) const = default;
-
-  QuadGroup group;
-  std::vector<char> bytes;
 };
 
 /// Filters laid out as [panel][run][step][lane][depth]. With a `coding`, a
@@ -86,7 +69,8 @@ struct Packing {
   bool runsAreColumns = false;
   /// Set for floats that are stored as narrower codes.
   std::optional<Coding> coding;
-  /// If set, the layout is this one's instead.
+  /// If set, it has the layout, and only `panels` and the sizes of the whole
+  /// still hold.
   std::optional<QuadSchedule> schedule;
 };
 

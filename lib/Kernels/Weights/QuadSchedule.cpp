@@ -1,5 +1,7 @@
 #include "lib/Kernels/Weights/QuadSchedule.h"
 
+#include "lib/Kernels/Weights/Packing.h"
+
 using namespace mlir;
 
 namespace tosac::kernel {

@@ -7,9 +7,29 @@
 #ifndef TOSAC_LIB_KERNELS_WEIGHTS_QUADSCHEDULE_H
 #define TOSAC_LIB_KERNELS_WEIGHTS_QUADSCHEDULE_H
 
-#include "lib/Kernels/Weights/Packing.h"
+#include "lib/Kernels/Weights/Filters.h"
 
 namespace tosac::kernel {
+
+struct Panels;
+
+/// Steps whose sums are added up in words.
+struct QuadGroup {
+  bool operator==(const QuadGroup &) const = default;
+
+  int64_t steps = 1;
+  /// Whether each word starts from a number of its own, and not from 0. That
+  /// takes an add, but leaves room for heavier weights.
+  bool hasStarts = false;
+};
+
+/// A layer's weights as `scheduleQuads` writes them.
+struct QuadSchedule {
+  bool operator==(const QuadSchedule &) const = default;
+
+  QuadGroup group;
+  std::vector<char> bytes;
+};
 
 /// The bytes of a schedule start with these numbers for each panel, in 32 bits.
 enum PanelField {

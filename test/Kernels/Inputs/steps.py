@@ -63,7 +63,7 @@ def single_layers():
 def sparse_layer():
     """One pixel, and inputs and a whole panel that have no weights."""
     g = Graph("sparse", np.random.default_rng(0))
-    weights = draw_weights(g, (48, 1, 1, 700), 9) * (g.rng.random(700) < 0.5)
+    weights = draw_weights(g, (48, 1, 1, 600), 9) * (g.rng.random(600) < 0.5)
     weights[16:32] = 0
     g.outputs.append(convolve(g, g.input(strain(weights)[:1], "i8"), weights))
     return g, "tile=1x16 steps-in-words"
@@ -82,6 +82,15 @@ def limited_layers():
         yield g, words
 
 
+def shared_layers():
+    """Light weights that two layers use keep the layout that both can share."""
+    g = Graph("shared", np.random.default_rng(0))
+    weights = draw_weights(g, (64, 1, 1, 128), 9)
+    for image in np.split(strain(weights)[:-1], 2):
+        g.outputs.append(convolve(g, g.input(image, "i8"), weights))
+    return g, "dot=pmaddwd weights=8192xi16"
+
+
 def find_missing(graph, words, command):
     flags = ["-", "--print-kernels", "--compile-to=codegen", "-o", "-"]
     done = subprocess.run([*command, *flags], input=module([graph]), capture_output=True, text=True)
@@ -89,7 +98,7 @@ def find_missing(graph, words, command):
 
 
 if __name__ == "__main__":
-    cases = [*single_layers(), sparse_layer(), *limited_layers()]
+    cases = [*single_layers(), sparse_layer(), shared_layers(), *limited_layers()]
     problems = [line for case in cases for line in find_missing(*case, sys.argv[1:])]
     wrong = check([graph for graph, _ in cases], [*sys.argv[1:], "--guard-pages"])
     sys.exit("\n".join(problems + [f"{name}: {text}" for name, text in wrong.items()]) or None)
