@@ -59,6 +59,9 @@ static TileShape chooseDepthwiseTile(const Machine &machine,
   if (machine.preferSize)
     return {1, lanes};
   Tile most = machine.cpu.depthwiseTile;
+  // The longer a tile, the fewer inputs are converted twice.
+  if (dot.input.isInteger() && dot.sum.isF32())
+    most = {most.rows * std::max<int>(most.columns / lanes, 1), int(lanes)};
   TileShape tile{
       1, roundUp(std::min<int64_t>(c.outChannels, most.columns), lanes)};
   // Beside the sums, registers hold one input and a row of the kernel. Of
