@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import gguf
@@ -25,8 +26,9 @@ LAYERS, WIDTH, HIDDEN, HEADS, KEY_HEADS, VOCABULARY = 30, 576, 1536, 9, 3, 49152
 TOKENS = 16
 """In each round."""
 
-# A core reads several streams faster than one, so the best of these counts.
+# A core reads several streams faster than one.
 STREAMS = (1, 2, 4, 8)
+PLAIN, FASTEST = "one read, in order", "one read, in the best streams"
 # GCC passes vectors that are wider than a register through the stack.
 READER = """
 typedef unsigned long long part __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
@@ -154,13 +156,12 @@ def race(case: Case, folder: Path, rounds: int) -> dict[str, float]:
         f"Compiled {decoder.weights.size / 1e6:.0f} MB of weights in {decoder.usage.seconds:.1f} s "
         f"and {decoder.usage.peak_bytes >> 20} MiB.\n"
     )
-    timers: dict[str, Callable[[], float]] = {
-        "tosa-compile": lambda: time_calls(decoder.run),
-        "llama.cpp, Q8_0": lambda: time_llama(folder / "model.gguf"),
-        "one read": lambda: min(time_calls(read, *weights) for read in readers),
-    }
-    samples = [[timer() for timer in timers.values()] for _ in range(rounds)]
-    return dict(zip(timers, map(statistics.median, zip(*samples, strict=True)), strict=True))
+    timers = [partial(time_calls, decoder.run), partial(time_llama, folder / "model.gguf")]
+    timers += [partial(time_calls, read, *weights) for read in readers]
+    samples = [[timer() for timer in timers] for _ in range(rounds)]
+    # The best reader of each round would also have the best of several quiet moments.
+    ours, llama, *reads = map(statistics.median, zip(*samples, strict=True))
+    return {"tosa-compile": ours, "llama.cpp, Q8_0": llama, PLAIN: reads[0], FASTEST: min(reads)}
 
 
 def main() -> None:
@@ -176,9 +177,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         seconds = race(Case(args.case), Path(folder), args.rounds)
     rows = [
-        [name, f"{1e3 * s:.1f}", f"{s / seconds['one read']:.2f}"] for name, s in seconds.items()
+        [name, f"{1e3 * s:.1f}", *(f"{s / seconds[read]:.2f}" for read in (PLAIN, FASTEST))]
+        for name, s in seconds.items()
     ]
-    print_table([["A token", "ms", "Reads of the weights"], *rows])
+    print_table([["A token", "ms", "Reads in order", "Fastest reads"], *rows])
     save(args.results, "tokens.json", seconds)
 
 
