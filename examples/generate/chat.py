@@ -119,7 +119,11 @@ def generate(model: tosa_compile.Model, prompt: list[int], positions: int) -> It
 def generate_eagerly(network: Any, prompt: list[int], count: int) -> list[int]:
     """PyTorch's own greedy tokens."""
     tokens = torch.tensor([prompt])
-    tokens = network.generate(tokens, do_sample=False, max_new_tokens=count, eos_token_id=[])
+    # Without a mask, the token that ends each turn of the prompt would be taken for padding.
+    mask = torch.ones_like(tokens)
+    tokens = network.generate(
+        tokens, attention_mask=mask, do_sample=False, max_new_tokens=count, eos_token_id=[]
+    )
     return tokens[0, len(prompt) :].tolist()
 
 
